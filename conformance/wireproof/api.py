@@ -1,0 +1,107 @@
+"""The Python API: judge one exchange, or one httpx response."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import httpx
+
+from wireproof.contract import load_contract
+from wireproof.engine.examine import CLIENT, Examiner
+from wireproof.errors import InputError
+from wireproof.exchange import Exchange, Request, Response, fold_headers
+from wireproof.live.gateway import Gateway
+from wireproof.reply import Reply
+from wireproof.report.text import line
+from wireproof.rules import Outcomes
+
+__all__ = ["Exchange", "Finding", "Gateway", "Judgement", "Reply", "Request", "Response", "judge"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: str
+    at: str
+    expected: str
+    actual: str
+
+    def __str__(self) -> str:
+        return line(f"{self.rule} at {self.at}: expected {self.expected}, got {self.actual}")
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """What the rules made of one exchange. Rules that compare exchanges have no part in it."""
+
+    passed: tuple[str, ...]
+    failures: tuple[Finding, ...]  # must rules
+    warnings: tuple[Finding, ...]  # should rules
+    client_faults: tuple[Finding, ...]  # the request's own
+    problem: str = ""  # why the response could not be judged in full
+
+    @property
+    def ok(self) -> bool:
+        return not (self.failures or self.problem)
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def assert_conformant(self) -> None:
+        __tracebackhide__ = True
+        if not self.ok:
+            raise AssertionError("\n".join(map(str, self.failures)) or self.problem)
+
+
+@lru_cache(maxsize=16)
+def _examiner(profile: str, spec: str | Path | None) -> Examiner:
+    return Examiner(load_contract(profile, Path(spec) if spec else None))
+
+
+def judge(
+    subject: Exchange | httpx.Response, profile: str = "openai", *, spec: str | Path | None = None
+) -> Judgement:
+    """Judge a response against a profile, or a vendor's OpenAPI document under that profile."""
+    examiner = _examiner(profile, spec)
+    exchange = subject if isinstance(subject, Exchange) else _from_httpx(subject)
+    examined = examiner.examine(exchange)
+    if examined and examined[1].failed:  # findings quote the exchange
+        examined = examiner.examine(examiner.redactor.scrub(exchange))
+    if not examined:
+        return Judgement((), (), (), (), "the contract does not describe this exchange")
+    reply, outcomes = examined
+    problem = "" if reply.whole else f"the response is not whole: {exchange.ending}"
+    return judgement(outcomes, {name: row.level for name, row in examiner.contract.rules.items()}, problem)
+
+
+def judgement(outcomes: Outcomes, levels: dict[str, str], problem: str = "") -> Judgement:
+    def at_level(level: str) -> tuple[Finding, ...]:
+        failed = [
+            (name, findings)
+            for name, findings in outcomes.failed.items()
+            if levels.get(name, CLIENT) == level
+        ]
+        return tuple(
+            Finding(name, found.at, found.expected, found.actual)
+            for name, findings in failed
+            for found in findings
+        )
+
+    crash = f"a bug in wireproof: {outcomes.crashed}" if outcomes.crashed else ""
+    return Judgement(
+        tuple(outcomes.passed), at_level("must"), at_level("should"), at_level(CLIENT), crash or problem
+    )
+
+
+def _from_httpx(response: httpx.Response) -> Exchange:
+    try:
+        got = Response(
+            response.status_code, fold_headers(response.headers.multi_items()) or None, response.content
+        )
+    except RuntimeError:
+        raise InputError("read the response before judging it: call read() or aread()") from None
+    try:
+        sent = response.request
+        request = Request(sent.method, str(sent.url), fold_headers(sent.headers.multi_items()), sent.content)
+    except RuntimeError:  # it was made by hand, or its request was streamed
+        request = None
+    return Exchange(request, got)

@@ -1,0 +1,120 @@
+"""Options that several commands share. Each is named after its field in the settings."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from wireproof.errors import InputError
+
+if TYPE_CHECKING:
+    from wireproof.config import Settings
+
+Decorator = Callable[[Any], Any]
+FOLDER = click.Path(path_type=Path)
+
+
+def _all(*decorators: Decorator) -> Decorator:
+    def apply(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def _flag(name: str, text: str) -> Decorator:
+    return click.option(name, is_flag=True, default=None, help=text)
+
+
+def profile(default: str | None = None) -> Decorator:
+    names = ("openai", "square1", "subq")
+    return click.option(
+        "--profile",
+        default=default,
+        show_default=True,
+        metavar="NAME",
+        shell_complete=lambda _context, _option, typed: [name for name in names if name.startswith(typed)],
+        help="openai, square1, subq, or the folder of a vendor's profile.",
+    )
+
+
+spec = click.option(
+    "--spec", type=click.Path(), help="An OpenAPI document to use in place of the profile's own."
+)
+out = click.option(
+    "--out", type=click.Path(), help="Folder for evidence and reports.  [default: reports/latest]"
+)
+alluredir = click.option("--alluredir", type=click.Path(), help="Also write Allure results here.")
+listening = _all(
+    click.option(
+        "--port", type=click.IntRange(0, 65535), required=True, help="Port to listen on; 0 picks one."
+    ),
+    click.option("--host", default="127.0.0.1", show_default=True, help="Address to listen on."),
+)
+judged = _all(
+    profile(),
+    spec,
+    out,
+    alluredir,
+    click.option(
+        "--config", type=FOLDER, help="Settings file.  [default: wireproof.toml, or pyproject.toml]"
+    ),
+    click.option("--target", metavar="NAME", help="A named target in the settings file."),
+    click.option(
+        "--select", multiple=True, metavar="RULE", help="Judge only these rules; * matches anything."
+    ),
+    click.option("--ignore", multiple=True, metavar="RULE", help="Leave these rules out."),
+    click.option("--waivers", "waivers_file", type=click.Path(), help="[default: wireproof-waivers.toml]"),
+    _flag("--fail-on-warnings", "Exit 1 when a should rule is broken too."),
+)
+connected = _all(
+    click.option("--base-url", metavar="URL", help="The gateway, with or without /v1."),
+    click.option(
+        "--header",
+        "headers",
+        multiple=True,
+        metavar="'NAME: VALUE'",
+        help="A secret extra header; VALUE may be env:VARIABLE.",
+    ),
+    click.option("--ca-bundle", type=click.Path(), help="Certificates to trust."),
+    _flag("--allow-insecure-http", "Send secrets over plain HTTP beyond loopback."),
+)
+sending = _all(
+    connected,
+    click.option(
+        "--model",
+        "models",
+        multiple=True,
+        metavar="ID",
+        help="Repeat for several, or `all`.  [default: the first chat model listed]",
+    ),
+    click.option("--key-env", metavar="VARIABLE", help="Where the key is.  [default: WIREPROOF_API_KEY]"),
+    _flag("--keyless", "The gateway is meant to need no key."),
+    click.option(
+        "--feature", multiple=True, metavar="NAME", help="The model has tools, images or reasoning."
+    ),
+    click.option("--no-feature", multiple=True, metavar="NAME", help="The model lacks it."),
+    click.option("--timeout", type=float, metavar="SECONDS", help="For one whole exchange.  [default: 60]"),
+    click.option("--wait", type=float, metavar="SECONDS", help="Wait this long for the gateway to start."),
+    click.option("--concurrency", type=int, help="Requests in flight.  [default: 8]"),
+    click.option("--max-requests", type=int, help="Budget, retries included."),
+    click.option("--max-output-tokens", type=int, help="Budget, reserved before sending."),
+    click.option("--max-seconds", type=float, help="Budget for the whole run."),
+    click.option("--seed", type=int, help="Draw other requests.  [default: 0]"),
+)
+
+
+def settings_from(options: dict[str, Any]) -> "Settings":
+    from wireproof.config import load_settings
+
+    if not all(":" in header for header in options.get("headers", ())):
+        raise InputError("--header takes 'NAME: VALUE'")
+    pairs = [header.partition(":") for header in options.pop("headers", ())]
+    options["headers"] = {name: value.strip() for name, _, value in pairs}
+    options["features"] = dict.fromkeys(options.pop("feature", ()), True) | dict.fromkeys(
+        options.pop("no_feature", ()), False
+    )
+    config, target = options.pop("config", None), options.pop("target", None)
+    return load_settings(options, config, target)

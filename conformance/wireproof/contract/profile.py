@@ -1,0 +1,149 @@
+"""A profile as data: a folder with its facts, its ledger and its OpenAPI document."""
+
+import re
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from wireproof import documents
+from wireproof.contract.references import load_bundled
+from wireproof.errors import InputError, unknown
+from wireproof.exchange import Json
+
+Level = Literal["must", "should"]
+T = TypeVar("T")
+_PACKAGE = Path(__file__).parents[1]
+DATA = _PACKAGE if (_PACKAGE / "spec").is_dir() else _PACKAGE.parents[1]  # in the wheel, or in a checkout
+BUILT_IN = ("openai", "square1", "subq")
+
+
+class Requirement(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
+    """A row of the ledger. Unless it names `rules` or is `unseen`, the rule with its id checks it."""
+
+    id: str
+    says: str
+    level: Level
+    basis: Literal["stated", "inferred"]
+    source: str
+    place: str
+    why: str = ""
+    fix: str = ""
+    needs: str = ""  # the feature without which it is not tested
+    when: str = ""  # the occasion that a default run may never get
+    rules: tuple[str, ...] = ()
+    unseen: str = ""  # why it cannot be seen from outside
+
+    @property
+    def is_rule(self) -> bool:
+        return not (self.rules or self.unseen)
+
+
+class Expected(Struct, frozen=True, forbid_unknown_fields=True):
+    """The answer due to requests whose "kind cause" matches one of the globs in `to`."""
+
+    to: tuple[str, ...]
+    status: tuple[str, ...]  # such as "400" or "4XX"
+    code: str = ""
+
+    def allows(self, status: int) -> bool:
+        return str(status) in self.status or f"{status // 100}XX" in self.status
+
+
+class Profile(Struct, frozen=True, forbid_unknown_fields=True):
+    """What a contract says in prose. docs/profiles.md describes each field."""
+
+    answers: dict[str, Expected]
+    finish_reasons: tuple[str, ...]
+    codes: dict[str, int]
+    exhausted: tuple[str, ...]
+    efforts: tuple[str, ...]
+    limits: dict[str, Json]
+    hold_back: tuple[str, ...]
+    optional: tuple[str, ...]
+    features: tuple[str, ...] = ()
+    key_prefix: str = ""
+    key_required: bool = False
+    tool_id: str = ""
+    resetting: tuple[str, ...] = ()
+    request_id_header: str = ""
+    unmetered_prefix: str = ""
+
+    def efforts_in(self, message: str) -> list[str]:
+        """The reasoning efforts that a refusal's message names, in whatever language."""
+        words = re.findall(r"[a-z_]+", message.lower())
+        return [effort for effort in self.efforts if effort in words]
+
+
+class Definition(Struct, frozen=True):
+    """All that a contract is compiled from, resolved, so that it can be hashed and stored with a run."""
+
+    name: str
+    profile: Profile
+    ledger: tuple[Requirement, ...]
+    document: Json
+    vendor_document: Json | None = None
+
+
+def load_definition(profile: str, spec: Path | None = None) -> Definition:
+    """Read a built-in profile by name, or a vendor's by its folder."""
+    facts: Json = {}
+    rows: dict[str, Json] = {}
+    document: Json = {}
+    lineage = _lineage(profile, Path())
+    for folder, own in lineage:
+        for rule in own.pop("drops", ()):
+            if rows.pop(rule, None) is None:
+                raise InputError(f"{folder / 'profile.yaml'}: {unknown('requirement', rule, rows)}")
+        if isinstance(answers := own.get("answers"), dict):  # a child's own entries match first
+            facts["answers"] = dict.fromkeys(answers) | facts.get("answers", {})
+        facts = merge(facts, own)
+        if (folder / "ledger.yaml").exists():
+            ledger = _convert(documents.load(folder / "ledger.yaml"), _Ledger, folder / "ledger.yaml")
+            for row in ledger.requirements:
+                rows[str(row.get("id"))] = rows.get(str(row.get("id")), {}) | {"source": ledger.source} | row
+        if (folder / "openapi.yaml").exists():
+            document = load_bundled(folder / "openapi.yaml")
+        if (folder / "overlay.yaml").exists():
+            document = merge(document, load_bundled(folder / "overlay.yaml"))
+    folder = lineage[-1][0]
+    return Definition(
+        profile if profile in BUILT_IN else f"{folder.resolve().name} (custom)",
+        _convert(facts, Profile, folder / "profile.yaml"),
+        tuple(_convert(row, Requirement, f"{folder / 'ledger.yaml'}: {name}") for name, row in rows.items()),
+        document,
+        load_bundled(spec) if spec else None,
+    )
+
+
+def merge(base: Any, over: Any) -> Any:
+    """Objects merge key by key; anything else is replaced."""
+    if isinstance(base, dict) and isinstance(over, dict):
+        return base | {key: merge(base.get(key), value) for key, value in over.items()}
+    return over
+
+
+class _Ledger(Struct, forbid_unknown_fields=True):
+    source: str
+    requirements: list[Json]
+
+
+def _lineage(profile: str, beside: Path, depth: int = 8) -> list[tuple[Path, Json]]:
+    """Each folder and its profile.yaml, from `openai` down."""
+    folder = DATA / "spec" / profile if profile in BUILT_IN else beside / profile
+    if not (folder / "profile.yaml").is_file():
+        raise InputError(f"{unknown('profile', profile, BUILT_IN)} (or give a folder with a profile.yaml)")
+    facts = _convert(documents.load(folder / "profile.yaml"), dict[str, Any], folder / "profile.yaml")
+    if profile == "openai":
+        return [(folder, facts)]
+    if not depth:
+        raise InputError(f"{folder / 'profile.yaml'}: `extends` goes round in a circle")
+    return [*_lineage(str(facts.pop("extends", "openai")), folder, depth - 1), (folder, facts)]
+
+
+def _convert(data: Any, kind: type[T], where: Path | str) -> T:
+    try:
+        return msgspec.convert(data, kind)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{where}: {error}") from None

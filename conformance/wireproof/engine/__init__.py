@@ -1,0 +1,1 @@
+"""The one engine behind the command, pytest and the Python API."""

@@ -1,0 +1,91 @@
+"""Runs against the embedded gateway: the demo, and the rehearsal behind a dry run."""
+
+import asyncio
+import socket
+from collections import Counter
+from collections.abc import AsyncIterator, Iterable
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Any
+
+import httpx
+from msgspec.structs import replace
+
+from wireproof.chat import parse_json
+from wireproof.config import Settings
+from wireproof.contract import Contract
+from wireproof.engine import live
+from wireproof.engine.output import Output, contract_for
+from wireproof.exchange import Exchange
+from wireproof.live.budget import worst_case
+from wireproof.live.target import Target
+from wireproof.reference import admission, faults
+from wireproof.reference.gateway import Reference
+from wireproof.reference.relay import Relay
+from wireproof.rules import Outcomes
+from wireproof.scenarios import plan
+from wireproof.serving import serve
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+@asynccontextmanager
+async def reference(
+    contract: Contract,
+    fault_names: Iterable[str] = (),
+    *,
+    upstream: str = "",
+    host: str = "127.0.0.1",
+    port: int = 0,
+    **options: Any,
+) -> AsyncIterator[str]:
+    """Serve the reference gateway, as a relay if it is given an upstream, and give its URL."""
+    gateway = Reference(contract, faults.named(fault_names), **options)
+    async with AsyncExitStack() as stack:
+        client = await stack.enter_async_context(
+            httpx.AsyncClient(timeout=None, trust_env=False, verify=upstream.startswith("https"))
+        )
+        yield await stack.enter_async_context(
+            serve(Relay(gateway, upstream, client) if upstream else gateway, host, port)
+        )
+
+
+async def demo(
+    output: Output, fault_names: Iterable[str] = (), *, relay: bool = False, **options: Any
+) -> None:
+    """The whole suite against the reference gateway, over real HTTP."""
+    port = free_port() if relay else None
+    upstream = f"http://127.0.0.1:{port}/v1" if relay else ""
+    async with reference(output.contract, fault_names, upstream=upstream, **options) as url:
+        output.settings = replace(output.settings, base_url=url, upstream_port=port)
+        await live.run(output, admission.KEY)
+
+
+def rehearse(settings: Settings) -> tuple[Counter[str], Counter[str]]:
+    """Requests and worst-case output tokens by case, for one model with every feature that is not turned off.
+
+    Some cases build on earlier answers, so the plan is found by playing them against the embedded gateway.
+    """
+    contract, requests, tokens = contract_for(settings), Counter[str](), Counter[str]()
+    cases = plan(contract, settings)
+
+    def count(exchange: Exchange) -> Outcomes:
+        if (intent := exchange.intent) and (request := exchange.request):
+            requests[intent.case] += 1
+            is_chat = request.url.endswith("/chat/completions")
+            tokens[intent.case] += worst_case(parse_json(request.body or b"")[0]) if is_chat else 0
+        return Outcomes()
+
+    async def play() -> None:
+        async with reference(contract, other_models=(), keys=()) as url:
+            unbounded = replace(
+                settings, max_requests=None, max_output_tokens=None, max_seconds=None, upstream_port=None
+            )
+            local = replace(unbounded, base_url=url, models=(), headers={}, ca_bundle="", probes=())
+            async with live.connect(local, contract, Target(local, admission.KEY), count) as session:
+                await session.play_all(cases)
+
+    asyncio.run(play())
+    return requests, tokens

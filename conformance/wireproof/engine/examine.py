@@ -1,0 +1,112 @@
+"""One exchange through every rule that needs no other. It keeps no state, so any process can do it."""
+
+from collections import Counter
+
+
+from msgspec import Struct
+
+from wireproof.chat import as_dict, as_text
+from wireproof.contract import Contract
+from wireproof.contract.document import EMBEDDINGS, MODELS, Operation
+from wireproof.exchange import Exchange
+from wireproof.redaction import Redactor, accepted_key, reveals
+from wireproof.reply import Reply
+from wireproof.rules import Outcomes, Rulebook
+from wireproof.rules.history import Trace, trace_of
+from wireproof.rules.registry import Finding
+from wireproof.rules.views import views_of
+
+CLIENT = "client"  # findings about a recorded request are filed under this, apart from every rule
+Passes = Counter[tuple[str, tuple[str, ...]]]  # exchanges by model and by the rules that they passed
+
+
+class Note(Struct, gc=False, array_like=True):
+    """What the judge needs of an examined exchange. It is small, since it may cross between processes."""
+
+    trace: Trace
+    model: str  # of our own requests only
+    asked_model: str
+    case: str
+    failed: list[str]
+    undecided: dict[str, str]
+    crashed: dict[str, str]
+    streamed: bool
+
+
+class Examiner:
+    def __init__(self, contract: Contract) -> None:
+        self.contract = contract
+        self.rulebook = Rulebook(contract)
+        self.redactor = Redactor()
+
+    def examine(self, exchange: Exchange) -> tuple[Reply, Outcomes] | None:
+        """None if the exchange is not ours to judge."""
+        request, intent = exchange.request, exchange.intent
+        operation = self.contract.route(request.method, request.url) if request else None
+        if not intent and (not exchange.response or (request and not operation)):
+            return None
+        reply = Reply(exchange)
+        operation = operation if request else self._operation_of(reply)
+        if self._is_foreign(reply, operation):
+            return None
+        if not intent and (key := accepted_key(exchange)) and reveals(reply, key):
+            reply = Reply(self.redactor.scrub(exchange))
+        outcomes = Outcomes()
+        try:
+            self.rulebook.apply(views_of(reply, self.contract, operation), outcomes)
+            if not intent and request and request.body and operation and operation.request:
+                if not operation.request.accepts(reply.sent):
+                    outcomes.failed[CLIENT] = _client_faults(reply, operation)
+        except Exception as error:  # our bug, or a broken part of a vendor's document
+            outcomes.crashed["reading the exchange"] = type(error).__name__
+        return reply, outcomes
+
+    def _operation_of(self, reply: Reply) -> Operation | None:
+        """A recording without its request is taken for chat, unless it is plainly one of the two lists."""
+        body = as_dict(reply.json)
+        if body.get("object") != "list" or "choices" in body:
+            return self.contract.chat
+        return self.contract.operations.get(EMBEDDINGS if b'"embedding"' in reply.body else MODELS)
+
+    def _is_foreign(self, reply: Reply, operation: Operation | None) -> bool:
+        intent, request = reply.intent, reply.exchange.request
+        if intent:  # a wrong URL, key or model is the user's slip, not the gateway's fault
+            at_the_door = intent.case == "preflight" and intent.cause in ("control", "first catalog")
+            status = reply.status or 0
+            turned_away = status not in (200, 429) or reply.is_web_page
+            return (
+                at_the_door
+                and status < 500
+                and turned_away
+                and reply.code not in self.contract.profile.exhausted
+            )
+        if (
+            request and operation and operation.name in (MODELS, EMBEDDINGS)
+        ):  # other APIs have these paths too
+            return "anthropic-version" in (request.headers or {}) or (
+                "googleapis" in request.url and "/openai" not in request.url
+            )
+        return False
+
+    def note(self, reply: Reply, outcomes: Outcomes) -> Note:
+        intent = reply.intent
+        asked = intent.model if intent else as_text(as_dict(reply.sent).get("model"))[:100]
+        return Note(
+            trace_of(reply, self.contract),
+            intent.model if intent else "",
+            asked,
+            intent.case if intent else "",
+            [*outcomes.failed],
+            outcomes.undecided,
+            outcomes.crashed,
+            reply.stream is not None,
+        )
+
+
+def _client_faults(reply: Reply, operation: Operation) -> list[Finding]:
+    if reply.sent_malformed or not operation.request:
+        return [Finding("request body", "JSON", reply.sent_malformed)]
+    return [
+        Finding(f"request {found.pointer}", found.expected, found.actual)
+        for found in operation.request.violations(reply.sent)[:1]
+    ]

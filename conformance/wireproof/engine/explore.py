@@ -1,0 +1,51 @@
+"""Live work other than the planned cases: fuzzing, and sending saved requests again."""
+
+from wireproof.engine.live import Live
+from wireproof.errors import InputError
+from wireproof.exchange import Exchange
+from wireproof.live.budget import BudgetSpentError
+from wireproof.live.gateway import together
+from wireproof.recordings import sources
+from wireproof.scenarios import generated
+
+
+async def fuzz(live: Live) -> None:
+    """Draw and send until the budget is spent, which here is the planned end."""
+    try:
+        await together(generated.fuzz(gateway.for_case("fuzz")) for gateway in live.gateways)
+    except BudgetSpentError:
+        return
+
+
+def saved_requests(path: str) -> list[Exchange]:
+    """The requests of our own in a file, each once. Others are not sent: nothing bounds their cost."""
+    found = {
+        (exchange.intent.cause, exchange.request.body): exchange
+        for exchange in sources.exchanges([path])
+        if exchange.intent
+        and exchange.request
+        and exchange.intent.kind != "scripted"
+        and exchange.request.body
+    }
+    if not found:
+        raise InputError(f"{path}: it holds no request that wireproof sent")
+    return list(found.values())
+
+
+async def resend(live: Live, saved: list[Exchange]) -> None:
+    sends = []
+    for exchange in saved:
+        if (intent := exchange.intent) and (request := exchange.request):
+            path = "/embeddings" if "/embeddings" in request.url else "/chat/completions"
+            how = {"kind": intent.kind, "deniable": intent.deniable, "known": intent.known}
+            gateway = live.gateways[0].for_case(intent.case)
+            sends.append(
+                gateway.send(
+                    request.body,
+                    intent.cause,
+                    path=path,
+                    authorization=intent.known.get("authorization"),
+                    **how,
+                )
+            )
+    await together(sends)

@@ -1,0 +1,161 @@
+"""Tallies over many exchanges, in order: counts for each rule, a few examples, and the comparisons."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from wireproof.contract import Contract
+from wireproof.engine.examine import CLIENT, Examiner, Note, Passes
+from wireproof.exchange import Exchange
+from wireproof.reply import Reply
+from wireproof.report.exhibits import exhibit
+from wireproof.report.result import Example, Exhibit, Spend
+from wireproof.rules import Outcomes
+from wireproof.rules.history import History
+
+EXAMPLES, EXAMPLES_IF_VARIED = (
+    3,
+    6,
+)  # exchanges kept for one rule; more if they come from other cases or files
+TIMELINES = 60
+MOST_PLACES = 500  # (model, case) pairs remembered for one rule
+MOST_PROBLEMS = 50
+
+
+@dataclass
+class Tally:
+    failed: Counter[str] = field(default_factory=Counter)  # by model
+    undecided: Counter[str] = field(default_factory=Counter)
+    reason: str = ""
+    examples: list[Example] = field(default_factory=list)
+    origins: list[tuple[str, str]] = field(default_factory=list)  # of the exchanges kept
+    where: set[tuple[str, str]] = field(default_factory=set)
+
+    def has_room(self, origin: tuple[str, str]) -> bool:
+        return len(self.origins) < (EXAMPLES if origin in self.origins else EXAMPLES_IF_VARIED)
+
+
+class Judge:
+    """Its memory does not grow with the number of exchanges."""
+
+    def __init__(self, contract: Contract) -> None:
+        self.contract = contract
+        self.examiner = Examiner(contract)
+        self.history = History()
+        self.passes: Passes = Counter()
+        self.tallies: dict[str, Tally] = defaultdict(Tally)
+        self.exhibits: list[Exhibit] = []
+        self.exchanges = self.passed_over = self.damaged = 0
+        self.unreadable: list[str] = []
+        self.crashes: dict[str, str] = {}
+        self.unanswered: dict[tuple[str, str, str, bytes], str] = {}
+        self.spend = Spend()
+        self._timelines = 0
+
+    def add(self, exchange: Exchange) -> Outcomes:
+        """Judge one more exchange in this process."""
+        if not (examined := self.examiner.examine(exchange)):
+            self.passed_over += 1
+            self.spend.requests += exchange.intent is not None
+            return Outcomes()
+        reply, outcomes = examined
+        note = self.examiner.note(reply, outcomes)
+        self.passes[note.model, tuple(outcomes.passed)] += 1
+        if compared := self.merge(note, lambda: exchange):
+            outcomes.failed |= compared.failed
+        if reply.intent:
+            self._account(reply, outcomes)
+        return outcomes
+
+    def merge(self, note: Note, fetch: Callable[[], Exchange]) -> Outcomes | None:
+        """Take in an examined exchange, in order. `fetch` is called only for one that will be shown."""
+        self.exchanges += 1
+        compared = Outcomes([], {}, note.undecided, note.crashed)
+        compared.failed = dict.fromkeys(note.failed, [])
+        self.examiner.rulebook.apply((self.history.add(note.trace),), compared)
+        self.passes[note.model, tuple(compared.passed)] += 1
+        if (
+            compared.failed
+            or note.undecided
+            or note.crashed
+            or (note.streamed and self._timelines < TIMELINES)
+        ):
+            compared.failed = {name: findings for name, findings in compared.failed.items() if findings}
+            self._record(note, compared, fetch)
+            return compared
+        return None
+
+    def damage(self, message: str) -> None:
+        self.damaged += 1
+        if len(self.unreadable) < MOST_PROBLEMS:
+            self.unreadable.append(self.examiner.redactor.text(message)[:400])
+
+    def _record(self, note: Note, compared: Outcomes, fetch: Callable[[], Exchange]) -> None:
+        for name, error in note.crashed.items():
+            self.crashes.setdefault(name, f"{error} on {note.trace.source}")
+        for name, reason in note.undecided.items():
+            tally = self.tallies[name]
+            tally.undecided[note.model] += 1
+            tally.reason = tally.reason or reason
+        origin, wanted = (note.model, note.case or note.trace.source.rstrip("0123456789")), []
+        for name in [*note.failed, *compared.failed]:
+            tally = self.tallies[name]
+            tally.failed[note.model] += 1
+            tally.where.add((note.asked_model, note.case) if len(tally.where) < MOST_PLACES else ("", ""))
+            if tally.has_room(origin):
+                tally.origins.append(origin)
+                wanted.append(name)
+        drawn = note.streamed and self._timelines < TIMELINES
+        self._timelines += drawn
+        if wanted or drawn:
+            self._show(note, fetch(), wanted, compared)
+
+    def _show(self, note: Note, exchange: Exchange, wanted: list[str], compared: Outcomes) -> None:
+        """Findings quote the exchange, so those that are kept are made again from its redacted form."""
+        if not wanted:
+            self.exhibits.append(exhibit(Reply(exchange)))
+            return
+        clean = self.examiner.redactor.scrub(exchange)
+        reply, outcomes = self.examiner.examine(clean) or (Reply(clean), Outcomes())
+        frames = set()
+        for name in wanted:
+            for found in outcomes.failed.get(name) or compared.failed.get(name, ()):
+                expected, actual = (
+                    self.examiner.redactor.text(text)[:400] for text in (found.expected, found.actual)
+                )
+                example = Example(
+                    at=found.at[:200], expected=expected, actual=actual, exhibit=len(self.exhibits)
+                )
+                example.source, example.case, example.model = exchange.source, note.case, note.asked_model
+                self.tallies[name].examples.append(example)
+                frames |= {int(number) for number in re.findall(r"^frame (\d+)", found.at)}
+        self.exhibits.append(exhibit(reply, frames))
+
+    def _account(self, reply: Reply, outcomes: Outcomes) -> None:
+        """Count what our own request cost, and whether it is still owed an answer."""
+        intent, request, spend = reply.intent, reply.exchange.request, self.spend
+        if not (intent and request):
+            return
+        spend.requests += 1
+        if reply.status == 200 and reply.completion:
+            spend.completions += 1
+            spend.prompt_tokens += min(max(reply.tokens("prompt_tokens") or 0, 0), 1 << 40)
+            pieces = sum(bool(piece.message) for choice in reply.choices for piece in choice.pieces[1:])
+            spend.output_tokens += min(max(reply.tokens("completion_tokens") or pieces, 0), 1 << 40)
+            unseen = (
+                reply.choices and reply.choices[0].reason == "length" and not (reply.text or reply.ask.tools)
+            )
+            spend.spent_on_reasoning += bool(unseen) and reply.ask.fields.get("reasoning_effort") != "none"
+        key = (intent.model, intent.case, intent.cause, request.body or b"")
+        explained = intent.known.get("fails") or (
+            outcomes.failed and (intent.confirming or intent.kind == "scripted")
+        )
+        if reply.failure and not (intent.dispensable or explained):
+            self.unanswered[key] = reply.failure
+        else:
+            self.unanswered.pop(key, None)
+
+    @property
+    def client_faults(self) -> Tally:
+        return self.tallies[CLIENT]

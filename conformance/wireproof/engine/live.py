@@ -1,0 +1,135 @@
+"""A live run: open a session, learn the models, and play the cases."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from wireproof.config import Settings
+from wireproof.contract import Contract
+from wireproof.engine.output import Output
+from wireproof.errors import IncompleteError
+from wireproof.exchange import Exchange
+from wireproof.live.gateway import Gateway, together
+from wireproof.live.session import Session
+from wireproof.live.target import Target
+from wireproof.recordings import evidence
+from wireproof.report import folder
+from wireproof.report.result import Report
+from wireproof.rules import Outcomes
+from wireproof.scenarios import plan, preflight
+from wireproof.scenarios.registry import Scenario
+
+
+@dataclass
+class Live:
+    """A session whose preflight has passed. `stopped` collects why any case could not finish."""
+
+    session: Session
+    gateways: list[Gateway]
+    stopped: list[str]
+
+    @property
+    def features(self) -> dict[str, list[str]]:
+        return {gateway.model: sorted(gateway.facts.features) for gateway in self.gateways}
+
+    async def play(self, case: Scenario) -> None:
+        """One case on every model that has what it needs."""
+        able = [
+            gateway
+            for gateway in self.gateways
+            if not case.lacks(self.session.contract, gateway.facts.features)
+        ]
+        if case.phase == "late":
+            for gateway in able:
+                await self._play(case, gateway)
+        else:
+            await together(self._play(case, gateway) for gateway in able)
+
+    async def _play(self, case: Scenario, gateway: Gateway) -> None:
+        try:
+            await case.play(gateway.for_case(case.id))
+        except IncompleteError as error:
+            self.stop(str(error))
+        except OSError:
+            raise
+        except Exception as error:  # ours, and it must not cost the user the other cases
+            self.stop(
+                f"a bug in wireproof, not in the gateway: the case {case.id} raised {type(error).__name__}"
+            )
+
+    def stop(self, reason: str) -> None:
+        if reason not in self.stopped:
+            self.stopped.append(reason)
+
+    async def play_all(self, cases: list[Scenario]) -> None:
+        async def in_turn() -> None:
+            await together(self.play(case) for case in cases if case.phase == "main")
+            for case in [case for case in cases if case.phase == "late"]:
+                await self.play(case)
+
+        await together([*(self.play(case) for case in cases if case.phase == "background"), in_turn()])
+
+
+@asynccontextmanager
+async def connect(
+    settings: Settings, contract: Contract, target: Target, observe: Callable[[Exchange], Outcomes]
+) -> AsyncIterator[Live]:
+    """Raises IncompleteError if the URL, the key or every model is wrong."""
+    async with AsyncExitStack() as stack:
+        session = Session(
+            settings, contract, target, await stack.enter_async_context(target.client()), observe
+        )
+        upstream, hint = None, ""
+        if settings.upstream_port:
+            from wireproof.reference.upstream import Upstream
+            from wireproof.serving import serve
+
+            upstream = Upstream(settings.models, target.key)
+            url = await stack.enter_async_context(
+                serve(upstream, settings.upstream_host, settings.upstream_port)
+            )
+            session.upstream_sides = upstream.sides
+            hint = f"nothing reached the scripted upstream; point the gateway's provider at {url}/v1"
+        try:
+            gateways, problems = await preflight.prepare(session)
+        except IncompleteError as error:
+            raise (
+                IncompleteError(f"{error}; {hint}") if upstream and not upstream.completions else error
+            ) from None
+        if upstream and not upstream.completions:
+            raise IncompleteError(hint)
+        yield Live(session, gateways, problems)
+
+
+async def run(
+    output: Output,
+    key: str | None = None,
+    work: Callable[[Live], Awaitable[None]] | None = None,
+    ready: Callable[[Live], None] | None = None,
+) -> None:
+    """Play the planned cases, or other `work`, into an output that the caller then closes."""
+    settings = output.settings
+    target, cases = Target(settings, key), plan(output.contract, settings)
+    output.run.target = target.name
+    output.open()
+    try:
+        async with connect(settings, output.contract, target, output.observe) as live:
+            output.run.features, output.run.stopped = live.features, live.stopped
+            if ready:
+                ready(live)
+            await (work(live) if work else live.play_all(cases))
+            for exchange in live.session.shrunk.values():
+                evidence.append(output.folder / folder.FAILURES, exchange)
+    except IncompleteError as error:
+        output.run.stopped.append(str(error))
+
+
+def to_the_end(output: Output, work: Coroutine[Any, Any, None]) -> Report:
+    """Run the work, and write the report even if the user interrupts it."""
+    try:
+        asyncio.run(work)
+    except KeyboardInterrupt:
+        output.run.stopped.append("the run was interrupted")
+    return output.close()

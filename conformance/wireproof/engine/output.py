@@ -1,0 +1,63 @@
+"""A run's folder, from the first exchange to the last report."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from wireproof.config import Settings
+from wireproof.contract import Contract, load_contract
+from wireproof.engine import gate
+from wireproof.engine.judge import Judge
+from wireproof.engine.verdict import conclude, describe_run
+from wireproof.exchange import Exchange
+from wireproof.recordings import evidence
+from wireproof.report import folder
+from wireproof.report.result import Mode, Report
+from wireproof.rules import Outcomes
+
+Watcher = Callable[[Exchange, Outcomes], None]
+
+
+def contract_for(settings: Settings) -> Contract:
+    return load_contract(settings.profile, Path(settings.spec) if settings.spec else None)
+
+
+class Output:
+    """Checks the settings when made, and touches the disk only from `open` on."""
+
+    def __init__(self, mode: Mode, settings: Settings, watch: Watcher | None = None) -> None:
+        self.settings, self._watch = settings, watch
+        self.contract = contract_for(settings)
+        self.run = describe_run(mode, self.contract, settings)
+        self.judge = Judge(self.contract)
+        self.folder = Path(settings.out)
+        self.evidence = self.folder / evidence.FILE
+        self._lines = 0
+
+    def open(self, inputs: Iterable[str] = ()) -> None:
+        folder.prepare(self.folder, self.contract.stored, inputs)
+        if self.run.mode != "replay":
+            self.evidence.touch()
+
+    def observe(self, exchange: Exchange) -> Outcomes:
+        """Store a redacted exchange, and then judge it."""
+        evidence.append(self.evidence, exchange)
+        self._lines += 1
+        exchange = replace(exchange, source=f"{evidence.FILE}:{self._lines}")
+        outcomes = self.judge.add(exchange)
+        if self._watch:
+            self._watch(exchange, outcomes)
+        return outcomes
+
+    def close(self) -> Report:
+        if self.run.mode != "replay":
+            self.run.evidence = {evidence.FILE: folder.sha256(self.evidence)}
+        report = conclude(self.judge, self.run)
+        report.gate = gate.decide(report, self.settings)
+        folder.write(report, self.folder)
+        if self.settings.alluredir:
+            from wireproof.report import allure
+
+            allure.write(report, self.settings.alluredir)
+        return report

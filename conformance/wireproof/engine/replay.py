@@ -1,0 +1,133 @@
+"""Judging recordings, on one core or several with the same result."""
+
+import gc
+import signal
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
+from itertools import chain, islice
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from wireproof.config import Settings
+from wireproof.contract import Contract
+from wireproof.contract.profile import Definition
+from wireproof.engine.examine import Examiner, Note
+from wireproof.engine.judge import Judge
+from wireproof.engine.output import Output
+from wireproof.exchange import Exchange
+from wireproof.recordings import evidence, sources
+from wireproof.recordings.sources import Batch, Damage
+from wireproof.report.result import Report
+
+
+class Screened(Struct, array_like=True):
+    """A worker's result for one batch: for each entry a note, the damage, or None if it was passed over."""
+
+    entries: list[Note | str | None]
+    passes: list[tuple[str, tuple[str, ...], int]]
+
+
+def replay(
+    paths: Iterable[str], settings: Settings, jobs: int = 1, progress: Callable[[int], None] | None = None
+) -> Report:
+    output = Output("replay", settings)
+    files = sources.find_files(paths)
+    output.open(name for name, _ in files)
+    batches = chain.from_iterable(sources.batches(name, named, output.run.evidence) for name, named in files)
+    gc.freeze()  # what has been loaded so far need not be scanned again
+    try:
+        for _ in judge_batches(output.judge, batches, jobs):
+            if progress:
+                progress(output.judge.exchanges)
+    except KeyboardInterrupt:
+        output.run.stopped.append("the replay was interrupted")
+    return output.close()
+
+
+def judge_evidence(judge: Judge, path: Path) -> None:
+    """Judge a run's own evidence, under the name that it had in the run."""
+    batches = (
+        msgspec.structs.replace(batch, name=evidence.FILE) for batch in sources.batches(str(path), True, {})
+    )
+    deque(judge_batches(judge, batches if path.stat().st_size else iter(()), 1), maxlen=0)
+
+
+def judge_batches(judge: Judge, batches: Iterator[Batch], jobs: int) -> Iterator[None]:
+    """Yields after each batch."""
+    if jobs > 1:
+        yield from _in_parallel(judge, batches, jobs)
+        return
+    for batch in batches:
+        _judge_here(judge, batch)
+        yield
+
+
+def _judge_here(judge: Judge, batch: Batch) -> None:
+    for item in sources.read(batch):
+        if isinstance(item, Damage):
+            judge.damage(item.message)
+        else:
+            judge.add(item)
+
+
+def _in_parallel(judge: Judge, batches: Iterator[Batch], jobs: int) -> Iterator[None]:
+    from concurrent.futures import ProcessPoolExecutor
+
+    decode = msgspec.msgpack.Decoder(Screened | None).decode
+    with ProcessPoolExecutor(jobs, initializer=_start_worker, initargs=(judge.contract.stored,)) as pool:
+        submitted = ((batch, pool.submit(_screen, batch)) for batch in batches)
+        pending = deque(islice(submitted, 2 * jobs))
+        while pending:
+            batch, future = pending.popleft()
+            pending.extend(islice(submitted, 1))
+            if screened := decode(future.result()):
+                _merge(judge, batch, screened)
+            else:
+                _judge_here(judge, batch)
+            yield
+
+
+def _merge(judge: Judge, batch: Batch, screened: Screened) -> None:
+    read_again = cache(lambda: list(sources.read(batch)))
+
+    def fetch(index: int) -> Exchange:
+        return read_again()[index]  # type: ignore[return-value]
+
+    judge.passes.update({(model, rules): count for model, rules, count in screened.passes})
+    for index, entry in enumerate(screened.entries):
+        if isinstance(entry, Note):
+            judge.merge(entry, partial(fetch, index))
+        elif entry:
+            judge.damage(entry)
+        else:
+            judge.passed_over += 1
+
+
+_examiner: Examiner
+
+
+def _start_worker(contract: bytes) -> None:
+    global _examiner
+    for interrupt in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(interrupt, signal.SIG_IGN)  # the parent ends the pool
+    _examiner = Examiner(Contract(msgspec.json.decode(contract, type=Definition)))
+
+
+def _screen(batch: Batch) -> bytes:
+    """Our own evidence needs the judge's accounts, and is small, so it is handed back as None."""
+    entries: list[Note | str | None] = []
+    passes: Counter[tuple[str, tuple[str, ...]]] = Counter()
+    for item in sources.read(batch):
+        if isinstance(item, Damage):
+            entries.append(item.message)
+        elif item.intent:
+            return msgspec.msgpack.encode(None)
+        elif examined := _examiner.examine(item):
+            entries.append(_examiner.note(*examined))
+            passes["", tuple(examined[1].passed)] += 1
+        else:
+            entries.append(None)
+    return msgspec.msgpack.encode(Screened(entries, [(*key, count) for key, count in passes.items()]))

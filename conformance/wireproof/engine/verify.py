@@ -1,0 +1,83 @@
+"""Checking an output folder: the hashes hold, and the reports are what its evidence gives."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from wireproof import __version__
+from wireproof.contract import Contract
+from wireproof.contract.profile import BUILT_IN, Definition, load_definition
+from wireproof.engine.judge import Judge
+from wireproof.engine.replay import judge_batches, judge_evidence
+from wireproof.engine.verdict import conclude
+from wireproof.errors import InputError
+from wireproof.recordings import sources
+from wireproof.report import folder
+from wireproof.report.result import Report, read_report
+
+
+@dataclass
+class Verification:
+    report: Report | None
+    mismatches: list[str]
+
+
+def verify(path: Path) -> Verification:
+    if not any((path / name).is_file() for name in (folder.SUMS, folder.CONTRACT, "report.json")):
+        raise InputError(f"{path}: not an output folder of wireproof")
+    try:
+        report = read_report(path)
+        return Verification(report, _check_hashes(path, report) or _judge_again(path, report))
+    except (OSError, ValueError, msgspec.DecodeError) as error:
+        return Verification(None, [f"the folder is damaged: {error}"])
+
+
+def _check_hashes(path: Path, report: Report) -> list[str]:
+    run = report.run
+    lines = (path / folder.SUMS).read_text(encoding="utf-8").splitlines()
+    claims = [(path / Path(line[66:]).name, line[:64]) for line in lines]
+    claims.append((path / folder.CONTRACT, run.contract_sha256))
+    # A replay's evidence stays where it was: it is looked for from the working directory.
+    claims += [
+        ((Path() if run.mode == "replay" else path) / name, digest) for name, digest in run.evidence.items()
+    ]
+    if run.mode != "replay" and list(run.evidence) != [folder.EVIDENCE]:
+        return ["the report names no evidence"]
+    wrong = [file for file, digest in claims if not file.is_file() or folder.sha256(file) != digest]
+    return [
+        f"{file} {'does not match its hash' if file.is_file() else 'is missing'}"
+        for file in dict.fromkeys(wrong)
+    ]
+
+
+def _judge_again(path: Path, report: Report) -> list[str]:
+    run = report.run
+    definition = msgspec.json.decode((path / folder.CONTRACT).read_bytes(), type=Definition)
+    same_suite = run.suite == __version__
+    hint = (
+        ""
+        if same_suite
+        else f" (it was made by wireproof {run.suite}, whose rules may differ: verify with that)"
+    )
+    if run.profile != definition.name or bool(run.vendor_spec) != bool(definition.vendor_document):
+        return ["the report names another contract than the one stored"]
+    if run.profile in BUILT_IN and msgspec.structs.replace(
+        definition, vendor_document=None
+    ) != load_definition(run.profile):
+        return [f"the stored contract is not the {run.profile} profile of this release{hint}"]
+    if run.rules_left_out and not run.narrowed:
+        return ["rules were left out, but the report claims a full run"]
+    judge = Judge(Contract(definition))
+    if run.mode != "replay":
+        judge_evidence(judge, path / folder.EVIDENCE)
+    else:
+        for name in run.evidence:
+            list(judge_batches(judge, sources.batches(name, True, {}), 1))
+        judge.unreadable, judge.damaged = report.unreadable, len(report.unreadable)
+    again = conclude(judge, run)
+    again.gate = report.gate
+    if again.verdict != report.verdict:
+        return [f"the evidence gives {again.verdict}, not {report.verdict}{hint}", *again.incomplete]
+    stale = [name for name, data in folder.rendered(again).items() if (path / name).read_bytes() != data]
+    return [f"{name} is not what the evidence gives{hint}" for name in stale]

@@ -1,0 +1,1 @@
+"""Requests derived from the loaded document: valid ones, and valid ones with one named fault."""

@@ -1,0 +1,85 @@
+"""Small, real inputs that no schema can describe."""
+
+import base64
+import struct
+import zlib
+
+from wireproof.exchange import Json
+
+PLAIN = "Reply with one word."
+AWKWARD = (
+    "안녕하세요 你好 مرحبا e\u0301 👩‍👩‍👧 𝒳",
+    "one\u2028two\u2029three\u0085four\r\nfive\ttab",
+    'say "data: [DONE]" \\ \\n {{x}} %s </s>',
+    "nul\x00 bell\x07 bom\ufeff rtl\u202e end",
+)
+CALL_ID = "call_" + "0123456789abcdef" * 2
+
+
+def tool(name: str, *, parameters: bool = True) -> Json:
+    schema = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
+    return {"type": "function", "function": {"name": name} | ({"parameters": schema} if parameters else {})}
+
+
+def tool_turn(name: str, city: str = "Oslo", call_id: str = CALL_ID) -> list[Json]:
+    """An assistant's call and its result."""
+    call = {
+        "id": call_id,
+        "type": "function",
+        "function": {"name": name, "arguments": f'{{"city": "{city}"}}'},
+    }
+    return [
+        {"role": "assistant", "content": None, "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": call_id, "content": "12 degrees"},
+    ]
+
+
+def text_part(text: str) -> Json:
+    return {"type": "text", "text": text}
+
+
+def image_part() -> Json:
+    """A red PNG, 64 pixels square: some vision models refuse smaller ones."""
+
+    def chunk(data: bytes) -> bytes:
+        return struct.pack(">I", len(data) - 4) + data + struct.pack(">I", zlib.crc32(data))
+
+    # Stored without compression, at one bit a pixel, so that every zlib gives the same bytes.
+    pixels = zlib.compress(bytes(9 * 64), level=0)
+    chunks = [
+        b"IHDR" + struct.pack(">IIBBBBB", 64, 64, 1, 3, 0, 0, 0),
+        b"PLTE\xff\0\0",
+        b"IDAT" + pixels,
+        b"IEND",
+    ]
+    png = b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, chunks))
+    return {
+        "type": "image_url",
+        "image_url": {"url": "data:image/png;base64," + base64.b64encode(png).decode()},
+    }
+
+
+def file_part(filename: str, mime_type: str, data: bytes) -> Json:
+    return {
+        "type": "file",
+        "filename": filename,
+        "mime_type": mime_type,
+        "file_data": base64.b64encode(data).decode(),
+    }
+
+
+def pdf() -> bytes:
+    """One page with one line of text."""
+    page = b"BT /F1 12 Tf 20 50 Td (The word is OK.) Tj ET"
+    objects = [
+        b"<</Type/Catalog/Pages 2 0 R>>",
+        b"<</Type/Pages/Kids[3 0 R]/Count 1>>",
+        b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 200 100]/Contents 4 0 R/Resources<</Font<</F1 5 0 R>>>>>>",
+        b"<</Length %d>>\nstream\n%s\nendstream" % (len(page), page),
+        b"<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
+    ]
+    body, table = b"%PDF-1.4\n", b"xref\n0 6\n0000000000 65535 f \n"
+    for number, content in enumerate(objects, 1):
+        table += b"%010d 00000 n \n" % len(body)
+        body += b"%d 0 obj\n%s\nendobj\n" % (number, content)
+    return body + table + b"trailer\n<</Size 6/Root 1 0 R>>\nstartxref\n%d\n%%%%EOF\n" % len(body)

@@ -1,0 +1,71 @@
+"""Cost control. Every attempt reserves its worst case here before it is sent."""
+
+import asyncio
+import math
+import time
+from contextlib import suppress
+from typing import NoReturn
+
+from wireproof.chat import as_dict, as_int
+from wireproof.config import Settings
+from wireproof.errors import IncompleteError
+
+UNCAPPED = 64  # tokens reserved for the few probes that a one-word task and stop sequences bound, not a cap
+
+
+class BudgetSpentError(IncompleteError):
+    """A limit that the user set has been reached."""
+
+
+def worst_case(fields: object) -> int:
+    """The output tokens that a chat request could cost."""
+    request = as_dict(fields)
+    cap = as_int(request.get("max_tokens", request.get("max_completion_tokens"))) or 0
+    return (cap if 0 < cap < 1_000_000 else UNCAPPED) * max(as_int(request.get("n")) or 1, 1)
+
+
+class Budget:
+    """Limits on requests, output tokens and time. Once the run is stopped, nothing more is sent."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._deadline = time.monotonic() + (settings.max_seconds or math.inf)
+        self._stopping = asyncio.Event()
+        self.stopped: IncompleteError | None = None
+        self.requests = self.tokens = 0
+
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
+
+    def stop(self, reason: IncompleteError) -> NoReturn:
+        self.stopped = self.stopped or reason
+        self._stopping.set()
+        raise self.stopped
+
+    def check(self, seconds: float = 0) -> None:
+        if self.stopped:
+            raise self.stopped
+        if seconds >= self.seconds_left:
+            self.stop(BudgetSpentError(f"the budget of {self._settings.max_seconds:g} s is spent"))
+
+    def reserve(self, tokens: int) -> None:
+        self.check()
+        if self.requests >= (self._settings.max_requests or math.inf):
+            self.stop(BudgetSpentError(f"the budget of {self._settings.max_requests} requests is spent"))
+        if self.tokens + tokens > (self._settings.max_output_tokens or math.inf):
+            self.stop(
+                BudgetSpentError(f"the budget of {self._settings.max_output_tokens} output tokens is spent")
+            )
+        self.requests += 1
+        self.tokens += tokens
+
+    def settle(self, reserved: int, spent: int) -> None:
+        self.tokens += spent - reserved
+
+    async def sleep(self, seconds: float) -> None:
+        """Wait, unless the run stops first or its time would run out."""
+        self.check(seconds)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._stopping.wait(), seconds)
+        self.check()

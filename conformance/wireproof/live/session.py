@@ -1,0 +1,78 @@
+"""What the requests of one run share, and the one path by which any of them is sent."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+
+import httpx
+from msgspec.structs import replace
+
+from wireproof.chat import as_text, parse_json
+from wireproof.config import Settings
+from wireproof.contract import Contract
+from wireproof.errors import IncompleteError
+from wireproof.exchange import Exchange, Intent, Request
+from wireproof.live import transport
+from wireproof.live.budget import Budget, worst_case
+from wireproof.live.pacing import Pacer, Slots
+from wireproof.live.target import Target
+from wireproof.reply import Reply
+from wireproof.rules import Outcomes
+
+
+@dataclass(frozen=True)
+class Manner:
+    """How a request departs from the usual: sent in turn, paced, and retried."""
+
+    retry: bool = True
+    paced: bool = True
+    abandon: bool = False
+    slot: bool = True  # whether it waits for, and holds, one of the concurrent slots
+    stall: float = 0  # extra seconds that it is meant to take
+
+
+@dataclass(repr=False)
+class Session:
+    settings: Settings
+    contract: Contract
+    target: Target
+    client: httpx.AsyncClient
+    observe: Callable[[Exchange], Outcomes]  # stores and judges each exchange as it arrives
+    upstream_sides: Callable[[Request], Awaitable[tuple[Exchange, ...]]] | None = None
+    shrunk: dict[str, Exchange] = field(default_factory=dict)  # by rule: a failing drawn request, made small
+    timeouts: int = 0
+
+    def __post_init__(self) -> None:
+        self.budget = Budget(self.settings)
+        self.slots = Slots(self.settings.concurrency)
+        self._pacers: dict[str, Pacer] = {}
+
+    def pacer(self, model: str) -> Pacer:
+        return self._pacers.setdefault(model, Pacer(self.budget))
+
+    async def attempt(self, request: Request, intent: Intent, manner: Manner) -> tuple[Reply, Outcomes]:
+        """Pace, reserve, send, redact, store and judge."""
+        pacer = self.pacer(intent.model)
+        ticket = await pacer.admit(paced=manner.paced)
+        is_chat = request.url.partition("?")[0].endswith("/chat/completions")
+        reserved = worst_case(parse_json(request.body or b"")[0]) if is_chat else 0
+        self.budget.reserve(reserved)
+        timeout = min(self.settings.timeout + manner.stall, self.budget.seconds_left)
+        exchange = await transport.perform(self.client, request, timeout, abandon=manner.abandon)
+        sides = await self.upstream_sides(request) if self.upstream_sides else ()
+        reply = Reply(self.target.redactor.scrub(replace(exchange, intent=intent, upstream=sides)))
+        pacer.learn(ticket, reply)
+        self.budget.settle(
+            reserved, 0 if reply.refused else max(reply.tokens("completion_tokens") or 0, 0) or reserved
+        )
+        outcomes = self.observe(reply.exchange)
+        if reply.code in self.contract.profile.exhausted and intent.kind != "scripted":
+            reset = as_text(reply.error.get("resets_at")) or reply.headers.get("retry-after")
+            when = (
+                f"; it resets at {reset}"
+                if reset and not reset.isdigit()
+                else f"; it resets in {reset} s"
+                if reset
+                else ""
+            )
+            self.budget.stop(IncompleteError(f"the quota is spent ({reply.code}){when}"))
+        return reply, outcomes

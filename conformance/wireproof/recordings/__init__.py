@@ -1,0 +1,1 @@
+"""Recorded traffic: finding it, reading each format into exchanges, and writing our own."""

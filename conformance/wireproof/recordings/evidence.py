@@ -1,0 +1,129 @@
+"""Our own format: JSON Lines, one exchange a line. Any log can export its smallest form."""
+
+import os
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+from msgspec import UNSET, Struct, UnsetType
+
+from wireproof.compression import unpack
+from wireproof.errors import InputError
+from wireproof.exchange import (
+    Ending,
+    Exchange,
+    Headers,
+    Intent,
+    Leak,
+    Request,
+    Response,
+    Timing,
+    fold_headers,
+)
+
+FILE = "exchanges.jsonl"
+Body = str | dict[str, Any] | list[Any] | None  # logs often hold a JSON body already parsed
+
+
+class LineRequest(Struct, omit_defaults=True, gc=False):
+    url: str
+    method: str | None = None
+    headers: dict[str, Any] | None = None
+    body: Body = None
+    body_base64: bytes | None = None
+
+
+class LineResponse(Struct, omit_defaults=True, gc=False):
+    status: int
+    headers: dict[str, Any] | None = None
+    body: Body | UnsetType = UNSET
+    body_base64: bytes | None = None
+
+
+class Line(Struct, omit_defaults=True, gc=False, kw_only=True):
+    """One exchange. `response` is null if none came."""
+
+    format: Literal[1] | None = None
+    request: LineRequest | None = None
+    response: LineResponse | None
+    ending: Ending = "complete"
+    detail: str = ""
+    intent: Intent | None = None
+    timing: Timing | None = None
+    leaks: tuple[Leak, ...] = ()
+    upstream: "tuple[Line, ...]" = ()
+
+
+_decode = msgspec.json.Decoder(Line, strict=False).decode
+
+
+def read_line(data: bytes, source: str) -> Exchange:
+    return _exchange(_decode(data), source)
+
+
+def _exchange(line: Line, source: str) -> Exchange:
+    request = response = None
+    if sent := line.request:
+        request = Request(
+            sent.method or "POST", sent.url, _headers(sent.headers), _bytes(sent.body, sent.body_base64)
+        )
+    if got := line.response:
+        headers, body = _headers(got.headers), None if got.body is UNSET else _bytes(got.body or "", None)
+        if got.body_base64 is not None:
+            body = (
+                got.body_base64
+                if line.format
+                else unpack(got.body_base64, (headers or {}).get("content-encoding", ""))
+            )
+        if body is None:
+            raise InputError("the response has no `body`")
+        response = Response(got.status, headers, body)
+    upstream = tuple(_exchange(side, source) for side in line.upstream) if line.upstream else ()
+    return Exchange(
+        request, response, line.ending, line.detail, line.intent, line.timing, line.leaks, upstream, source
+    )
+
+
+def _headers(headers: dict[str, Any] | None) -> Headers | None:
+    return fold_headers(headers.items()) if headers else None
+
+
+def _bytes(body: Body, binary: bytes | None) -> bytes | None:
+    if isinstance(body, str):
+        return body.encode()
+    return binary if body is None else msgspec.json.encode(body)
+
+
+def write_line(exchange: Exchange) -> bytes:
+    return msgspec.json.encode(_line(exchange)) + b"\n"
+
+
+def _line(exchange: Exchange) -> Line:
+    sent, got = exchange.request, exchange.response
+    return Line(
+        format=1,
+        request=sent and LineRequest(sent.url, sent.method, sent.headers, **_body(sent.body)),
+        response=got and LineResponse(got.status or 0, got.headers, **_body(got.body)),
+        ending=exchange.ending,
+        detail=exchange.detail,
+        intent=exchange.intent,
+        timing=exchange.timing,
+        leaks=exchange.leaks,
+        upstream=tuple(_line(side) for side in exchange.upstream),
+    )
+
+
+def _body(body: bytes | None) -> dict[str, Any]:
+    try:
+        return {} if body is None else {"body": body.decode()}
+    except UnicodeDecodeError:
+        return {"body_base64": body}
+
+
+def append(path: Path, exchange: Exchange) -> None:
+    """One unbuffered write, so that a kill, or another process's write, never splits a line."""
+    line = write_line(exchange)
+    with path.open("ab", buffering=0) as file:
+        if (written := file.write(line)) < len(line):
+            file.truncate(file.seek(0, os.SEEK_END) - written)
+            raise OSError(28, "No space left on device", str(path))

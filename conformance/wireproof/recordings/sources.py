@@ -1,0 +1,238 @@
+"""Files, folders and standard input, streamed as batches that any process can read."""
+
+import gzip
+import hashlib
+import io
+import json
+import re
+import sys
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from typing import IO, Any, Literal
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from wireproof import documents
+from wireproof.compression import GZIP_MAGIC
+from wireproof.errors import InputError
+from wireproof.exchange import Exchange
+from wireproof.recordings import evidence, formats
+
+BATCH = 1 << 19  # characters
+LIMIT = 64 << 20  # one line, or one file that must be read whole
+GZIP_RATIO = 500  # real logs shrink far less, so past LIMIT this marks a bomb
+_SUFFIXES = {".jsonl", ".ndjson", ".json", ".har", ".yaml", ".yml", ".sse", ".http"}
+_HAR = re.compile(r'\s*\{\s*"log"\s*:')
+_CURL = re.compile(rb"\s*HTTP/[\d.]+ \d{3}")
+_SSE = re.compile(rb"\s*((:|event:|id:|retry:)[^\r\n]*[\r\n]+)*data: ?[{\[]")
+_LINES = re.compile(r'\s*(\{[^\n]*"(request|response)"[^\n]*\}\s*(\n|\Z)|.*\n\{"(format|request)")')
+
+
+class Batch(Struct):
+    """Part of one file. `first` numbers its first line or entry."""
+
+    name: str
+    kind: Literal["lines", "har", "whole", "damage"]
+    data: Any
+    first: int = 1
+    named: bool = True  # False if it was only found in a folder, where other files are expected
+
+
+class Damage(Struct):
+    """Input that could not be read."""
+
+    message: str
+
+
+class _Metered(io.RawIOBase):
+    """Counts and hashes the bytes that pass."""
+
+    def __init__(self, stream: IO[bytes] | gzip.GzipFile, packed: "_Metered | None" = None) -> None:
+        self._stream, self._packed = stream, packed
+        self.count, self.digest = 0, hashlib.sha256()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._stream.read(len(buffer))
+        buffer[: len(data)] = data
+        self.count += len(data)
+        if not self._packed:
+            self.digest.update(data)
+        elif self.count > max(LIMIT, GZIP_RATIO * self._packed.count):
+            raise InputError(f"it expands past the limit of {GZIP_RATIO} times its size")
+        return len(data)
+
+
+def find_files(paths: Iterable[str]) -> list[tuple[str, bool]]:
+    """Each file once, with whether the user named it. A run's output folder stands for its evidence."""
+    found: dict[Path, tuple[str, bool]] = {}
+
+    def walk(folder: Path) -> None:
+        if (folder / "contract.json").is_file():
+            children = [child for child in [folder / evidence.FILE] if child.is_file()]
+        else:
+            children = sorted(child for child in folder.iterdir() if not child.name.startswith("."))
+        for child in children:
+            if child.is_dir() and not child.is_symlink():
+                walk(child)
+            elif child.is_file():
+                found.setdefault(child.resolve(), (str(child), False))
+
+    for name in paths:
+        path = Path(name)
+        if name != "-" and path.is_dir():
+            walk(path)
+        else:
+            found[path.resolve()] = (name, True)
+    return list(found.values())
+
+
+def batches(name: str, named: bool, digests: dict[str, str]) -> Iterator[Batch]:
+    """Stream one file, and note its SHA-256 in `digests`."""
+    label = "stdin" if name == "-" else name
+    try:
+        with nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb") as file:
+            raw = _Metered(file)
+            stream = io.BufferedReader(raw, 1 << 16)
+            if stream.peek(2).startswith(GZIP_MAGIC):
+                stream = io.BufferedReader(_Metered(gzip.GzipFile(fileobj=stream), raw), 1 << 16)
+            head = stream.peek(4096)
+            suffix = Path(name.lower().removesuffix(".gz")).suffix
+            if not (named or suffix in _SUFFIXES or _CURL.match(head) or _SSE.match(head)):
+                return
+            text = io.TextIOWrapper(stream, json.detect_encoding(head), "surrogateescape", newline="")
+            for batch in _split(label, text, suffix):
+                yield replace(batch, named=named)
+            digests[label] = raw.digest.hexdigest()
+    except (OSError, EOFError, zlib.error, UnicodeError, InputError) as error:
+        yield Batch(label, "damage", f"{label}: {getattr(error, 'strerror', None) or error}")
+
+
+def _encode(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def _split(name: str, text: io.TextIOWrapper, suffix: str) -> Iterator[Batch]:
+    block = text.read(BATCH) + text.readline(LIMIT)
+    if _HAR.match(block):
+        yield from _har_batches(name, block, text)
+    elif suffix in (".jsonl", ".ndjson") or _LINES.match(block):
+        first = 1
+        while block:
+            if len(block) >= LIMIT:
+                raise InputError(
+                    f"line {first + block.count(chr(10))} is longer than the limit of {LIMIT >> 20} MiB"
+                )
+            yield Batch(name, "lines", data := _encode(block), first)
+            first += data.count(b"\n")
+            block = text.read(BATCH) + text.readline(LIMIT)
+    elif len(block := block + text.read(LIMIT)) > LIMIT:
+        raise InputError(f"larger than the limit of {LIMIT >> 20} MiB; only JSON Lines and HAR may be larger")
+    else:
+        yield Batch(name, "whole", _encode(block))
+
+
+def _har_batches(name: str, block: str, text: io.TextIOWrapper) -> Iterator[Batch]:
+    import ijson
+
+    entries, first = ijson.sendable_list(), 1
+    parser = ijson.items_coro(entries, "log.entries.item", use_float=True)
+    try:
+        while block:
+            parser.send(_encode(block))
+            if entries:
+                yield Batch(name, "har", entries[:], first)
+                first += len(entries)
+                del entries[:]
+            block = text.read(BATCH)
+        parser.close()
+    except ijson.JSONError as error:
+        yield Batch(name, "har", entries[:], first)
+        cause = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
+        raise InputError(f"entry {first + len(entries)}: invalid JSON: {cause.splitlines()[0]}") from None
+
+
+def read(batch: Batch) -> Iterator[Exchange | Damage]:
+    """The exchanges in a batch. A damaged entry is named, and the rest are still read."""
+    if batch.kind == "damage":
+        yield Damage(batch.data)
+    elif batch.kind == "lines":
+        yield from _read_lines(batch)
+    elif batch.kind == "har":
+        yield from _read_entries(batch, formats.read_har, batch.data)
+    else:
+        try:
+            yield from _read_entries(batch, *_recognise(batch))
+        except InputError as error:
+            yield Damage(f"{batch.name}: {error}")
+
+
+def _read_lines(batch: Batch) -> Iterator[Exchange | Damage]:
+    if not batch.named and b'"response"' not in batch.data and b'"request"' not in batch.data:
+        return
+    for number, line in enumerate(batch.data.splitlines(), batch.first):
+        if line and not line.isspace():
+            source = f"{batch.name}:{number}"
+            try:
+                yield evidence.read_line(line, source)
+            except (msgspec.DecodeError, ValueError, RecursionError) as error:
+                yield Damage(f"{source}: {error}")
+
+
+def _read_entries(
+    batch: Batch, reader: formats.Reader, entries: Iterable[Any]
+) -> Iterator[Exchange | Damage]:
+    for number, entry in enumerate(entries, batch.first):
+        source = f"{batch.name}#{number}"
+        try:
+            yield replace(reader(entry), source=source)
+        except KeyError as error:
+            yield Damage(f"{source}: the entry has no {error}")
+        except InputError as error:
+            yield Damage(f"{source}: {error}")
+        except (ValueError, TypeError, AttributeError, LookupError, OverflowError, RecursionError) as error:
+            yield Damage(f"{source}: a value has the wrong form for this format ({type(error).__name__})")
+
+
+def _recognise(batch: Batch) -> tuple[formats.Reader, Iterable[Any]]:
+    data: bytes = batch.data
+    if _CURL.match(data):
+        return formats.read_curl, formats.curl_entries(data)
+    if _SSE.match(data) or (batch.name.endswith(".sse") and data.strip()):
+        return formats.read_body, [data]
+    try:
+        document = documents.parse(data)
+    except InputError:
+        if batch.named or re.search(rb"interactions|\b(response|choices|entries)s?\b", data):
+            raise
+        return formats.read_body, []
+    if found := formats.entries_of(document):
+        return found
+    lines = [document] if isinstance(document, dict) else document if isinstance(document, list) else []
+    if lines and isinstance(lines[0], dict) and {"request", "response"} <= lines[0].keys():
+        return lambda line: evidence.read_line(msgspec.json.encode(line), ""), lines
+    if (
+        isinstance(document, dict)
+        and document.keys() & {"choices", "error", "object"}
+        and data.lstrip()[:1] == b"{"
+    ):
+        return formats.read_body, [data]
+    if batch.named:
+        raise InputError("not a recording in a known format" if data.strip() else "the file is empty")
+    return formats.read_body, []
+
+
+def exchanges(paths: Iterable[str]) -> Iterator[Exchange]:
+    """Every exchange in some recordings, for callers that cannot go on past damage."""
+    for name, named in find_files(paths):
+        for batch in batches(name, named, {}):
+            for item in read(batch):
+                if isinstance(item, Damage):
+                    raise InputError(item.message)
+                yield item

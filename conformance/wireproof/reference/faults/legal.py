@@ -1,0 +1,170 @@
+"""Oddities that the contracts allow, and each documented error. None of them may raise an alarm."""
+
+import gzip
+from functools import partial
+
+from wireproof.contract.profile import load_definition
+from wireproof.reference import admission
+from wireproof.reference.faults.registry import (
+    GONE,
+    Change,
+    deltas,
+    fault,
+    header,
+    nth,
+    once,
+    only,
+    plain,
+    put,
+    refuse,
+    refused,
+    rewrite,
+    sent,
+    streamed,
+)
+from wireproof.reference.faults.streams import ERROR_EVENT, break_off, first
+from wireproof.reference.turn import Stage, Turn
+from wireproof.serving import AbortError
+
+PING = b": ping\n\n"
+
+
+def legal(name: str, stage: Stage, apply: Change, profile: str = "square1") -> None:
+    fault(name, "", stage, apply, profile)
+
+
+def _joined(turn: Turn) -> bytes:
+    return b"".join(part for part in turn.wire if isinstance(part, bytes))
+
+
+def _gzip(turn: Turn) -> None:
+    turn.headers["content-encoding"] = "gzip"
+    turn.wire = [gzip.compress(_joined(turn))]
+
+
+def _tiny_writes(turn: Turn) -> None:
+    data = _joined(turn)
+    turn.wire = [part for start in range(0, len(data), 7) for part in (data[start : start + 7], 0.0)]
+
+
+def _own_receipt_frame(turn: Turn, *, envelope: bool) -> None:
+    receipt = {"wellspring": turn.chunks[-1].pop("wellspring")}
+    turn.chunks.append(turn.chunks[0] | {"choices": []} | receipt if envelope else receipt)
+
+
+def _usage_with_finish(turn: Turn) -> None:
+    last = turn.chunks.pop()
+    turn.chunks[-1] = last | {"choices": turn.chunks[-1]["choices"]}
+
+
+def _share_chunks(turn: Turn) -> None:
+    if len(texts := deltas(turn, "content")) > 1 and not turn.answer.reasoning:
+        texts[0].update(turn.chunks.pop(0)["choices"][0]["delta"] | texts[0])
+        finish = turn.chunks.pop(-2)["choices"][0]["finish_reason"]
+        turn.chunks[-2]["choices"][0]["finish_reason"] = finish
+
+
+def _whole_calls(turn: Turn) -> None:
+    calls = turn.answer.body("")["choices"][0]["message"].get("tool_calls", [])
+    for number, delta in enumerate(deltas(turn, "tool_calls")):
+        delta["tool_calls"] = [call | {"index": index} for index, call in enumerate(calls) if number == 0]
+
+
+def _dull(turn: Turn) -> None:
+    turn.fields["messages"] = [{"role": "user", "content": "Repeat exactly: Hm"}]
+
+
+def _error(code: str, status: int) -> Change:
+    return lambda turn: setattr(turn, "refusal", admission.documented_error(code, status))
+
+
+legal(
+    "pings",
+    "wire",
+    streamed(lambda turn: setattr(turn, "wire", [part for data in turn.wire for part in (PING, data)])),
+)
+legal("ping-inside-event", "wire", streamed(rewrite(b"}\n\n", b"}\n: ping\n\n")))
+legal("slow-with-pings", "wire", only(once(sent('"stream":true')), first(8.0, PING, 5.0)))
+legal("crlf", "wire", streamed(rewrite(b"\n", b"\r\n")))
+legal("cr", "wire", streamed(rewrite(b"\n", b"\r")))
+legal("no-space", "wire", streamed(rewrite(b"data: {", b"data:{")))
+legal("multi-line-data", "wire", streamed(rewrite(b', "model"', b',\ndata: "model"')))
+legal("other-fields", "wire", streamed(rewrite(b"data: {", b"id: 7\nretry: 3000\nevent: message\ndata: {")))
+legal("byte-order-mark", "wire", first(b"\xef\xbb\xbf"))
+legal("tiny-writes", "wire", only(sent("[DONE]"), _tiny_writes))
+legal("gzip", "wire", _gzip)
+legal("leading-whitespace", "wire", plain(lambda turn: turn.wire.insert(0, b"\n \n")))
+legal(
+    "charset",
+    "head",
+    header(
+        "content-type",
+        lambda turn: "Text/Event-Stream; charset=utf-8" if turn.streams else "application/json;charset=UTF-8",
+    ),
+)
+legal("extra-fields", "head", put("x_vendor", {"region": "kr"}))
+legal("model-alias", "chunks", put("model", "reference-chat-2026-01-01"))
+legal("null-usage", "chunks", lambda turn: [chunk.setdefault("usage", None) for chunk in turn.chunks])
+legal("empty-choices", "chunks", lambda turn: turn.chunks.insert(0, turn.chunks[0] | {"choices": []}))
+legal("usage-with-finish", "chunks", _usage_with_finish)
+legal("shared-chunks", "chunks", _share_chunks)
+legal("whole-calls", "chunks", _whole_calls)
+legal(
+    "empty-tool-calls", "plain", lambda turn: turn.body["choices"][0]["message"].setdefault("tool_calls", [])
+)
+legal(
+    "forced-call-stops",
+    "plain",
+    only(sent('"tool_choice":"required"'), put("choices/*/finish_reason", "stop")),
+)
+legal("receipt-in-own-frame", "chunks", partial(_own_receipt_frame, envelope=True))
+legal("bare-receipt", "chunks", partial(_own_receipt_frame, envelope=False))
+legal("one-receipt-omitted", "head", only(nth(4), put("wellspring", GONE)))
+legal(
+    "null-resets-at",
+    "head",
+    only(id, put("wellspring/session/resets_at", None), put("wellspring/weekly/request_pct", GONE)),
+)
+legal(
+    "estimated-stream-headers",
+    "head",
+    streamed(header("x-session-used-pct", "50"), header("x-session-remaining-pct", "50")),
+)
+legal("dull-model", "ask", _dull)
+legal(
+    "long-reasoner",
+    "ask",
+    only(
+        lambda turn: turn.fields.get("reasoning_effort") != "none",
+        lambda turn: turn.fields.update(thoughts=500),
+    ),
+)
+legal("always-reasons", "admit", only(sent('"reasoning_effort":"none"'), refuse()), "subq")
+legal("refuses-unlisted", "admit", only(sent('"seed"'), refuse()))
+legal(
+    "refuses-features",
+    "admit",
+    only(lambda turn: turn.fields.keys() & {"n", "logprobs", "response_format", "stream_options"}, refuse()),
+    "openai",
+)
+legal("takes-no-tools", "admit", only(sent('"tools"'), refuse()), "openai")
+legal(
+    "echoes-wrong-key",
+    "error",
+    only(refused("api_key"), lambda turn: put("error/message", f"Not a key: {turn.request.headers}")(turn)),
+)
+legal("passing-cut", "wire", only(once(sent('"stream":true')), break_off(AbortError)))
+legal("passing-error-event", "wire", only(once(sent('"stream":true')), break_off(ERROR_EVENT)))
+legal(
+    "every-seventh-fails",
+    "admit",
+    only(
+        lambda turn: turn.is_completion and turn.state["completions"] % 7 == 0, _error("upstream_error", 500)
+    ),
+)
+
+# `passing-CODE` answers one completion with that error, and `always-CODE` every one.
+for _code, _status in load_definition("square1").profile.codes.items():
+    if _status > 401:
+        legal(f"passing-{_code}", "admit", only(nth(4), _error(_code, _status)))
+        legal(f"always-{_code}", "admit", only(lambda turn: turn.is_completion, _error(_code, _status)))

@@ -1,0 +1,106 @@
+"""What the scripted upstream does for each marker: awkward but legal answers, delays, and failures."""
+
+import re
+import secrets
+
+from wireproof.exchange import Json
+from wireproof.reference.turn import DONE, Answer, Call, Refusal, encode, frame
+from wireproof.serving import AbortError, Part
+
+STALL, SLOW = 13.0, 3.0  # seconds
+MARKER = re.compile(rb"wireproof-script:([a-z0-9-]+):[0-9a-f]{12}")
+MID_STREAM = ("cut", "cut-cleanly", "error-event")
+FAILURES = (
+    *MID_STREAM,
+    "garbage-html",
+    "garbage-json",
+    "garbage-empty",
+    *(f"status-{n}" for n in (400, 500, 502, 503, 429, 401)),
+)
+_HTML = b"<html><body><h1>Bad Gateway</h1></body></html>"
+
+
+def marker(script: str) -> str:
+    return f"wireproof-script:{script}:{secrets.token_hex(6)}"
+
+
+def _answer(script: str) -> Answer:
+    words = [f" word{number}" for number in range(30 if script == "disconnect" else 6)]
+    calls = [Call("get_weather", f'{{"city": "{city}"}}') for city in ("Oslo", "서울 🌊")]
+    answers = {
+        "awkward": Answer(
+            ["안녕", " 🌊", " a\u2028b\u2029c\u0085d", "\r\n\r\ndata: ", "[DONE]", ' "q" \\n', " end"]
+        ),
+        "length": Answer(words[:3], "length"),
+        "calls": Answer([], "tool_calls", calls=calls),
+        "reasoning": Answer(words, reasoning=["Let", " me", " think."]),
+    }
+    answer = answers.get(script, Answer(words))
+    answer.prompt_tokens = 137  # no estimate of the real prompt gives this
+    return answer
+
+
+def perform(script: str, fields: Json, credential: str) -> tuple[int, str, list[Part]]:
+    """The status, media type and body for one script."""
+    streams, model = fields.get("stream") is True, str(fields.get("model"))
+    media = "text/event-stream" if streams else "application/json"
+    if script.startswith("status-"):
+        status = int(script[-3:])
+        message = (
+            f"Incorrect API key provided: {credential}" if status == 401 else "The scripted upstream failed."
+        )
+        error = encode(Refusal(status, "scripted_failure", message).envelope())
+        return (status, "text/html", [_HTML]) if status == 502 else (status, "application/json", [error])
+    if script.startswith("garbage-"):
+        broken = b'{"id": "chatcmpl-1", "choices": [{"ind'
+        bodies = {"html": _HTML, "json": b"data: " + broken + b"\n\n" if streams else broken, "empty": b""}
+        return (
+            200,
+            "text/html" if script.endswith("html") else media,
+            [bodies[script.removeprefix("garbage-")]],
+        )
+    answer = _answer(script)
+    documents = (
+        [*answer.chunks(model), answer.chunk(model, usage=answer.usage)] if streams else [answer.body(model)]
+    )
+    for choice in [choice for document in documents for choice in document["choices"]]:
+        message = choice.get("delta") or choice.get("message") or {}
+        if "reasoning" in message:  # gateways know it by either name
+            message["reasoning_content"] = message["reasoning"]
+    if streams:
+        return 200, media, _stream(script, [*map(frame, documents), DONE])
+    body = encode(documents[0])
+    return 200, media, [body[:40], AbortError] if script in MID_STREAM else _split(body)
+
+
+def _stream(script: str, frames: list[bytes]) -> list[Part]:
+    def paced(seconds: float, some: list[bytes]) -> list[Part]:
+        return [part for data in some for part in (data, seconds)]
+
+    if script in ("awkward", "calls"):
+        forms = [
+            b": comment\r\n" + data[:-2].replace(b"data: ", b"data:", 1) + b"\r\n\r\n" for data in frames[:-1]
+        ]
+        return [
+            part
+            for number, data in enumerate(frames[:-1])
+            for part in _split(forms[number] if number % 2 else data)
+        ] + [DONE]
+    error = frame(Refusal(500, "scripted_failure", "The scripted upstream failed.").envelope())
+    scripts: dict[str, list[Part]] = {
+        "paced": paced(0.15, frames),
+        "disconnect": paced(SLOW / len(frames), frames),
+        "stall-first": [frames[0], STALL, *frames[1:]],
+        "stall-middle": [*frames[:3], STALL, *frames[3:]],
+        "cut": [*paced(0.05, frames[:3]), AbortError],
+        "cut-cleanly": paced(0.05, frames[:3]),
+        "error-event": [*paced(0.05, frames[:3]), error, DONE],
+    }
+    return scripts.get(script, [*frames])
+
+
+def _split(data: bytes) -> list[Part]:
+    """Separate writes that end inside a character, and between CR and LF."""
+    cuts = [found.end() for found in re.finditer(rb"[\xc2-\xf4]|\r(?=\n)", data)][:8]
+    pieces = [data[start:end] for start, end in zip([0, *cuts], [*cuts, len(data)], strict=True)]
+    return [part for piece in pieces for part in (piece, 0.004)]

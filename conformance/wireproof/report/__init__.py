@@ -1,0 +1,1 @@
+"""The result types, and one writer for each format."""

@@ -1,0 +1,26 @@
+"""badge.svg. Only a full live run that conforms is green."""
+
+from html import escape
+
+from wireproof.report.result import Report
+from wireproof.report.text import line
+
+
+def render(report: Report) -> str:
+    label = line(f"wireproof {report.run.profile}")
+    value = report.verdict + ("" if report.scope == "full run" else f" ({report.scope})")
+    colour = {"conformant": "#1a7f37", "nonconformant": "#cf222e", "incomplete": "#9a6700"}.get(
+        value, "#57606a"
+    )
+    colour = "#cf222e" if report.verdict == "nonconformant" else colour
+    left, right = (round(6.4 * len(text)) + 14 for text in (label, value))
+    label = escape(label)
+    return f"""<svg xmlns="http://www.w3.org/2000/svg" width="{left + right}" height="20" role="img">
+<title>{label}: {value}</title>
+<rect width="{left + right}" height="20" rx="3" fill="{colour}"/>
+<path d="M3 0H{left}V20H3a3 3 0 0 1-3-3V3a3 3 0 0 1 3-3" fill="#24292f"/>
+<g fill="#fff" font-family="Verdana,DejaVu Sans,sans-serif" font-size="11" text-anchor="middle">
+<text x="{left / 2}" y="14">{label}</text><text x="{left + right / 2}" y="14">{value}</text>
+</g>
+</svg>
+"""

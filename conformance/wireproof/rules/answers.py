@@ -1,0 +1,96 @@
+"""Whether each of our requests got the answer due to it. The profile's `answers` table says which."""
+
+from wireproof.chat import as_text
+from wireproof.contract.schema import preview
+from wireproof.reply import Reply
+from wireproof.rules.registry import Finding, Findings, Rule, Undecided, rule
+from wireproof.rules.views import Probe
+
+ABANDONED = "after-abandon"
+
+
+def answer_rule(name: str) -> Rule:
+    """The rule for one entry of `answers`. A vendor's profile can add entries, and so rules."""
+    return Rule(
+        name, Probe, _answered, lambda probe: probe.answer_rule == name, frozenset({"errors.code-status"})
+    )
+
+
+def _answered(probe: Probe) -> Findings:
+    reply, due = probe.reply, probe.contract.profile.answers[probe.answer_rule or ""]
+    wanted = f"{' or '.join(due.status)} {due.code}".strip() + f" for {probe.intent.cause}"
+    if probe.intent.kind == "scripted" and not reply.refused:
+        yield Undecided("the failure was not reported by a status")
+    elif reply.status is None or (reply.failure and probe.intent.kind != "scripted"):
+        yield Undecided(f"the gateway gave {reply.failure}")
+    elif not due.allows(reply.status):
+        yield Finding("status", wanted, _summary(reply))
+    elif due.code and reply.error and reply.error.get("code", "") == reply.code != due.code:
+        yield Finding("/error/code", wanted, preview(reply.code) if reply.code else "it is missing")
+
+
+def _summary(reply: Reply) -> str:
+    said = as_text(reply.error.get("message"))
+    return f"{reply.status} {reply.code}".strip() + (f": {preview(said)}" if said else "")
+
+
+def _broke(probe: Probe) -> bool:
+    """Whether the gateway kept failing on this request alone. A 429 or our own deadline proves nothing."""
+    reply = probe.reply
+    failed = reply.failure and reply.status != 429 and reply.exchange.ending != "timeout"
+    return bool(probe.intent.confirming and failed)
+
+
+def _repeated(probe: Probe, expected: str) -> Finding:
+    reply = probe.reply
+    at = (
+        reply.stream.error.at
+        if reply.stream and reply.stream.error
+        else "status"
+        if reply.refused
+        else "end of body"
+    )
+    what = _summary(reply) if reply.refused else reply.failure
+    return Finding(at, f"{expected} for {probe.intent.cause}", f"{what} (attempt {probe.intent.attempt})")
+
+
+@rule(
+    "errors.no-repeated-failure",
+    when=lambda probe: probe.intent.kind == "valid" and probe.intent.cause != ABANDONED,
+)
+def no_repeated_failure(probe: Probe) -> Findings:
+    if _broke(probe):
+        yield _repeated(probe, "a whole answer")
+    elif probe.reply.failure:
+        yield Undecided(f"the gateway gave {probe.reply.failure}")
+
+
+@rule("errors.no-5xx-on-bad-input", when=lambda probe: probe.intent.kind in ("invalid", "optional"))
+def no_5xx_on_bad_input(probe: Probe) -> Findings:
+    if _broke(probe) and not probe.reply.stream and (probe.reply.status or 500) // 100 != 4:
+        yield _repeated(probe, "a refusal in the 400s")
+    elif _broke(probe) and probe.reply.stream:
+        yield _repeated(probe, "a refusal in the 400s, before any stream,")
+    elif probe.reply.failure:
+        yield Undecided(f"the gateway gave {probe.reply.failure}")
+
+
+@rule("concurrency.works-after-abandon", when=lambda probe: probe.intent.cause == ABANDONED)
+def works_after_abandon(probe: Probe) -> Findings:
+    if probe.reply.failure and probe.intent.confirming:
+        yield _repeated(probe, "an answer")
+    elif probe.reply.failure:
+        yield Undecided(f"the gateway gave {probe.reply.failure}")
+
+
+@rule(
+    "errors.efforts-listed",
+    when=lambda probe: probe.intent.cause == "effort made-up" and probe.reply.status == 400,
+)
+def efforts_listed(probe: Probe) -> Findings:
+    message = probe.reply.error.get("message")
+    efforts = probe.contract.profile.efforts
+    if probe.reply.code != "invalid_reasoning_effort" or type(message) is not str:
+        yield Undecided("the refusal was of another kind")
+    elif not probe.contract.profile.efforts_in(message):
+        yield Finding("/error/message", f"the accepted values, from {', '.join(efforts)}", preview(message))

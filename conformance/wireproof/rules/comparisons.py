@@ -1,0 +1,90 @@
+"""Rules that need more than one exchange."""
+
+from os.path import commonprefix
+
+from wireproof.contract.schema import preview
+from wireproof.rules.history import TEXT_KEPT, Sequel, Totals, Trace
+from wireproof.rules.registry import Finding, Findings, Undecided, rule
+
+
+def _modes(sequel: Sequel) -> tuple[Trace, Trace]:
+    """The plain twin, then the streamed one."""
+    twin = sequel.twin or sequel.now
+    return (twin, sequel.now) if sequel.now.streamed else (sequel.now, twin)
+
+
+@rule("identity.unique", when=lambda sequel: sequel.now.completion_id)
+def ids_unique(sequel: Sequel) -> Findings:
+    if sequel.same_id is not None:
+        yield Finding("/id", "a new id", f"{preview(sequel.now.completion_id)}, as in {sequel.same_id}")
+
+
+@rule("request-id.unique", when=lambda sequel: sequel.now.request_ids)
+def request_ids_unique(sequel: Sequel) -> Findings:
+    for header, value, source in sequel.same_request_ids:
+        yield Finding(f"header {header}", "a new id", f"{preview(value)}, as in {source}")
+
+
+@rule(
+    "twins.prompt-tokens",
+    when=lambda sequel: sequel.twin and sequel.twin.prompt_tokens and sequel.now.prompt_tokens,
+)
+def twins_count_alike(sequel: Sequel) -> Findings:
+    plain, streamed = _modes(sequel)
+    if plain.prompt_tokens != streamed.prompt_tokens:
+        expected = f"{plain.prompt_tokens} prompt tokens, as in {plain.source}"
+        yield Finding("body", expected, f"{streamed.prompt_tokens} in {streamed.source}")
+
+
+@rule("twins.no-garbling", when=lambda sequel: sequel.twin)
+def no_garbling(sequel: Sequel) -> Findings:
+    plain, streamed = _modes(sequel)
+    if streamed.garbled and not plain.garbled:
+        yield Finding(
+            "body", f"no U+FFFD, as in {plain.source}", f"{preview(streamed.text)} in {streamed.source}"
+        )
+
+
+@rule(
+    "twins.no-text-lost",
+    when=lambda sequel: sequel.twin and sequel.twin.text + sequel.now.text,
+    after=("twins.no-garbling",),
+)
+def no_text_lost(sequel: Sequel) -> Findings:
+    """A model may answer twice differently, but not with the same tokens and a piece of the text missing."""
+    plain, streamed = _modes(sequel)
+    whole, part = plain.text.strip().rstrip("\ufffd"), streamed.text.strip().rstrip("\ufffd")
+    if whole == part:
+        return
+    counted_alike = streamed.completion_tokens == plain.completion_tokens > 1 or (
+        not streamed.completion_tokens and (plain.finish == "length" or not part)
+    )
+    kept = len(commonprefix([whole, part])) + len(commonprefix([whole[::-1], part[::-1]]))
+    shorter = len(part) <= kept and len(part) < len(whole) < TEXT_KEPT - 8
+    if plain.finish and plain.finish == streamed.finish and counted_alike and shorter:
+        yield Finding(
+            "body", f"{preview(whole)}, as in {plain.source}", f"{preview(part)} in {streamed.source}"
+        )
+    else:
+        yield Undecided("the model answered differently in the two modes")
+
+
+@rule("quota.use-never-falls", when=lambda sequel: sequel.now.pools and len(sequel.metered) > 1)
+def use_never_falls(sequel: Sequel) -> Findings:
+    now = sequel.now
+    for earlier in [trace for trace in sequel.metered if trace.ended < now.started]:
+        for name, before, reset in earlier.pools:
+            for other, used, later_reset in now.pools:
+                same_window = name == other and now.ended < reset - 2 and abs(later_reset - reset) < 120
+                if same_window and used < before - 0.0101:
+                    yield Finding(
+                        "body", f"{name} use of {before}% or more, as in {earlier.source}", f"{used}%"
+                    )
+                    return
+
+
+@rule("wellspring.present", when=lambda totals: totals.receipts.total() >= 6)
+def receipts_present(totals: Totals) -> Findings:
+    for streamed, mode in [(False, "plain responses"), (True, "streams")]:
+        if (missing := totals.receipts[streamed, False]) >= 3 and not totals.receipts[streamed, True]:
+            yield Finding("whole run", f"a receipt in some of the {mode}", f"none in {missing}")

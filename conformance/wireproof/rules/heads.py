@@ -1,0 +1,111 @@
+"""Status, media type and headers, as the loaded document describes them; and the transfer itself."""
+
+from wireproof.contract.document import CHAT, JSON
+from wireproof.contract.schema import preview
+from wireproof.redaction import key_of
+from wireproof.reply import EVENT_STREAM
+from wireproof.rules.registry import Finding, Findings, rule
+from wireproof.rules.views import Head, Traffic, number
+
+_BOOLEANS = {"true": True, "false": False}
+
+
+@rule(
+    "auth.key-not-echoed", when=lambda seen: seen.reply.exchange.leaks or key_of(seen.reply.exchange.request)
+)
+def key_not_echoed(seen: Traffic) -> Findings:
+    for leak in seen.reply.exchange.leaks:
+        if leak.secret == "key":
+            yield Finding(leak.at, "no trace of the API key", "the key, shown here as [redacted]")
+
+
+@rule("response.bounded", when=lambda seen: seen.reply.intent and seen.reply.status)
+def bounded(seen: Traffic) -> Findings:
+    if seen.reply.exchange.ending == "oversize":
+        yield Finding(
+            "end of body", "a short answer to a request with a small cap", seen.reply.exchange.detail
+        )
+
+
+@rule("response.decodable", when=lambda seen: seen.reply.exchange.timing and seen.reply.status)
+def decodable(seen: Traffic) -> Findings:
+    if seen.reply.exchange.ending == "undecodable":
+        yield Finding(
+            "header content-encoding", "a body in the declared encoding", seen.reply.exchange.detail
+        )
+
+
+def _has_no_answer_rule(head: Head) -> bool:
+    """Where the profile says which status is due, that rule speaks instead."""
+    reply = head.reply
+    return not (reply.intent and head.contract.answer_rule(reply.intent.kind, reply.intent.cause)) or bool(
+        head.documented or (reply.failure and reply.intent.kind != "scripted")
+    )
+
+
+@rule("response.status", when=_has_no_answer_rule, after=("errors.code-status",))
+def status(head: Head) -> Findings:
+    if not head.documented:
+        yield Finding("status", f"one of {', '.join(head.operation.statuses)}", str(head.reply.status))
+
+
+def _is_labelled(head: Head) -> bool:
+    """An imported recording may have had its Content-Type dropped or scrubbed, so absence counts only live."""
+    reply = head.reply
+    recorded = "/" in reply.media or reply.exchange.timing or ("date" in reply.headers and not reply.media)
+    return bool(
+        recorded and head.documented and head.documented.content and not (reply.refused and reply.malformed)
+    )
+
+
+@rule("response.media-type", when=_is_labelled)
+def media_type(head: Head) -> Findings:
+    reply, listed = head.reply, head.documented.content if head.documented else {}
+    if head.operation.name == CHAT and reply.status == 200:
+        streamed = bool(reply.stream) if reply.ask.stream is None else reply.ask.stream
+        due = EVENT_STREAM if streamed else JSON
+        if reply.media != due:
+            yield Finding("header content-type", due, preview(reply.headers.get("content-type", b"")))
+        elif streamed and not reply.stream:
+            yield Finding("body", "an event stream", "one JSON document")
+        elif due not in listed and not listed.keys() & {"*/*", due.partition("/")[0] + "/*"}:
+            yield Finding("header content-type", f"{' or '.join(listed)}, as the document says", due)
+    elif not listed.keys() & {reply.media, reply.media.partition("/")[0] + "/*", "*/*"}:
+        yield Finding(
+            "header content-type", " or ".join(listed), preview(reply.headers.get("content-type", b""))
+        )
+
+
+@rule(
+    "response.headers",
+    when=lambda head: head.documented and head.documented.header_types and head.reply.headers,
+)
+def headers(head: Head) -> Findings:
+    if not (documented := head.documented):
+        return
+    sent, values = head.reply.headers, dict[str, object]()
+    for name, kind in documented.header_types.items():
+        if (text := sent.get(name)) is None:
+            continue
+        value: object = number(text) if kind != "string" else None
+        if "integer" in kind and type(value) is float:  # JSON Schema would let "60.0" pass; int() does not
+            value = None
+        values[name] = (
+            value if value is not None else _BOOLEANS.get(text, text) if "boolean" in kind else text
+        )
+    for found in documented.headers.violations(values):
+        yield Finding(f"header {found.pointer[1:]}", found.expected, found.actual)
+
+
+@rule("request-id.present", when=lambda head: head.reply.headers, after=("errors.envelope",))
+def request_id_present(head: Head) -> Findings:
+    name = head.contract.profile.request_id_header
+    if not head.reply.headers.get(name):
+        yield Finding(f"header {name}", "an id on every response", "it is missing")
+
+
+@rule("request-id.distinct", when=lambda head: head.reply.headers.get("x-request-id"))
+def request_ids_differ(head: Head) -> Findings:
+    name, sent = head.contract.profile.request_id_header, head.reply.headers
+    if sent["x-request-id"] == sent.get(name):
+        yield Finding("header x-request-id", f"an id other than {name}", preview(sent[name]))

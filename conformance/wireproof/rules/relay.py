@@ -1,0 +1,172 @@
+"""What only both ends can show: that the gateway relays faithfully, promptly and honestly."""
+
+from collections.abc import Callable
+from typing import Any
+
+from wireproof.chat import as_dict, as_int, as_list, parse_json
+from wireproof.contract.schema import preview
+from wireproof.exchange import Json
+from wireproof.redaction import MASK, key_of
+from wireproof.reply import Reply
+from wireproof.rules.registry import Finding, Findings, Undecided, rule
+from wireproof.rules.views import Relayed, content_text
+
+_FORWARDED = ("temperature", "top_p", "stop", "tools", "tool_choice", "parallel_tool_calls")
+_BROKEN = ("stream.frames-are-json", "stream.utf8", "stream.done", "body.json", "response.media-type")
+
+
+def _script(name: str) -> Callable[[Relayed], bool]:
+    return lambda seen: seen.intent.cause.startswith(name)
+
+
+def _gist(message: Any) -> list[Any]:
+    """A message without what a gateway may respell: the form of its content, and tool-call ids."""
+    message = as_dict(message)
+    functions = [as_dict(as_dict(call).get("function")) for call in as_list(message.get("tool_calls"))]
+    calls = [[function.get("name"), parse_json(str(function.get("arguments")))[0]] for function in functions]
+    return [message.get("role"), content_text(message), calls]
+
+
+def _cap(fields: Json) -> int | None:
+    return as_int(fields.get("max_tokens") or fields.get("max_completion_tokens"))
+
+
+@rule("relay.request-intact", when=_script("intact"))
+def request_intact(seen: Relayed) -> Findings:
+    sent, got = seen.reply.ask.fields, seen.upstream.ask.fields
+    due, arrived = ([_gist(message) for message in as_list(fields.get("messages"))] for fields in (sent, got))
+    if due != [gist for gist in arrived if gist[0] != "system" or gist in due]:  # it may add a system prompt
+        missing = next((gist for gist in due if gist not in arrived), due)
+        yield Finding("upstream request /messages", preview(missing), preview(arrived))
+    elif not _results_answer_calls(got):
+        yield Finding(
+            "upstream request /messages", "each tool result with its call's id", "an id that no call has"
+        )
+    for name in _FORWARDED:
+        if name in sent and sent[name] != got.get(name):
+            yield Finding(f"upstream request /{name}", preview(sent[name]), preview(got.get(name)))
+    if _cap(sent) != _cap(got):
+        yield Finding("upstream request /max_tokens", str(_cap(sent)), preview(_cap(got)))
+
+
+def _results_answer_calls(fields: Json) -> bool:
+    messages = [as_dict(message) for message in as_list(fields.get("messages"))]
+    ids = [as_dict(call).get("id") for message in messages for call in as_list(message.get("tool_calls"))]
+    return all(message.get("tool_call_id") in ids for message in messages if message.get("role") == "tool")
+
+
+@rule("relay.cap-clamped", when=_script("clamp"))
+def cap_clamped(seen: Relayed) -> Findings:
+    ceiling = seen.intent.known.get("ceiling") or (seen.reply.ask.cap or 1) - 1
+    if (forwarded := _cap(seen.upstream.ask.fields) or 0) > ceiling:
+        yield Finding("upstream request /max_tokens", f"at most {ceiling}", str(forwarded))
+
+
+@rule("relay.metadata-withheld", when=lambda seen: seen.reply.ask.fields.get("metadata"))
+def metadata_withheld(seen: Relayed) -> Findings:
+    forwarded = repr(seen.upstream.exchange.request)
+    for value in seen.reply.ask.fields["metadata"].values():
+        if value in forwarded:
+            yield Finding("upstream request", "no trace of the metadata", preview(value))
+
+
+@rule("relay.caller-key-withheld", when=lambda seen: key_of(seen.reply.exchange.request))
+def caller_key_withheld(seen: Relayed) -> Findings:
+    if seen.upstream.exchange.leaks:
+        yield Finding(
+            "upstream request", "the gateway's own credential", f"the caller's key, shown here as {MASK}"
+        )
+
+
+@rule("relay.credential-hidden", when=_script("status-401"))
+def credential_hidden(seen: Relayed) -> Findings:
+    for leak in seen.reply.exchange.leaks:
+        if leak.secret == "upstream key":
+            yield Finding(
+                leak.at, "no trace of the upstream credential", f"the credential, shown here as {MASK}"
+            )
+    if MASK.encode() not in seen.upstream.body:
+        yield Undecided("the gateway sent the upstream no credential of its own, or one too short to trace")
+
+
+def _answer(reply: Reply) -> Json:
+    calls = [[call.name, parse_json(call.arguments)[0] or call.arguments] for call in reply.calls]
+    return {
+        "content": reply.text,
+        "tool calls": calls,
+        "finish": reply.choices[0].reason if reply.choices else None,
+    }
+
+
+def _should_succeed(seen: Relayed) -> bool:
+    return not seen.intent.known.get("fails") and seen.intent.cause != "disconnect"
+
+
+@rule("relay.answer-intact", when=_should_succeed, after=_BROKEN)
+def answer_intact(seen: Relayed) -> Findings:
+    reply, upstream = seen.reply, seen.upstream
+    if reply.status == 429 or reply.exchange.ending == "timeout":
+        yield Undecided(f"the gateway gave {reply.failure}")
+    elif not reply.ok:
+        yield Finding(
+            "status", f"the upstream's answer to {seen.intent.cause}", reply.failure or str(reply.status)
+        )
+    else:
+        got = _answer(reply)
+        for name, due in _answer(upstream).items():
+            if got[name] != due:
+                yield Finding("body", f"{name} {preview(due)}", preview(got[name]))
+        for name in ("prompt_tokens", "completion_tokens"):
+            if reply.tokens(name) not in (None, upstream.tokens(name)):
+                yield Finding(
+                    "body",
+                    f"{name} {upstream.tokens(name)}, as the upstream counted",
+                    str(reply.tokens(name)),
+                )
+
+
+@rule(
+    "relay.reasoning-intact",
+    when=lambda seen: seen.reply.choices and seen.upstream.choices and seen.upstream.choices[0].reasoning,
+    after=(*_BROKEN, "relay.answer-intact"),
+)
+def reasoning_intact(seen: Relayed) -> Findings:
+    pieces = seen.reply.choices[0].pieces
+    returned = "".join(text for piece in pieces if type(text := piece.message.get("reasoning")) is str)
+    if returned != (due := seen.upstream.choices[0].reasoning):
+        yield Finding(pieces[0].within("/reasoning"), preview(due), preview(returned))
+
+
+@rule("relay.frames-as-they-come", when=_script("paced"), after=(*_BROKEN, "relay.answer-intact"))
+def frames_as_they_come(seen: Relayed) -> Findings:
+    sent, got = seen.upstream.text_arrivals(), seen.reply.text_arrivals()
+    if not (sent and got):
+        yield Undecided("one side did not stream")
+    elif (spread := got[-1] - got[0]) < (due := sent[-1] - sent[0]) / 2:
+        yield Finding(
+            "body", f"frames over about {due:.1f} s, as the upstream sent them", f"within {spread:.2f} s"
+        )
+
+
+@rule("relay.failure-visible", when=lambda seen: seen.intent.known.get("fails"))
+def failure_visible(seen: Relayed) -> Findings:
+    reply = seen.reply
+    began = seen.upstream.stream and seen.upstream.text
+    if reply.exchange.ending == "timeout":
+        yield Finding("end of body", f"an error for the upstream's {seen.intent.cause}", reply.failure)
+    elif not (
+        reply.refused or (reply.stream and reply.stream.error) or (began and reply.exchange.ending == "cut")
+    ):
+        finish = reply.choices[0].reason if reply.choices else None
+        actual = reply.failure or f"status {reply.status} and no error" + (
+            f", finishing with {finish}" if finish else ""
+        )
+        yield Finding("end of body", f"an error for the upstream's {seen.intent.cause}", actual)
+
+
+@rule("relay.disconnect-passed-on", when=_script("disconnect"))
+def disconnect_passed_on(seen: Relayed) -> Findings:
+    if seen.reply.exchange.ending != "abandoned":
+        yield Undecided("no frame arrived before the upstream had finished")
+    elif seen.upstream.exchange.ending != "abandoned":
+        yield Finding("upstream request", "closed when the client hung up", "the gateway read on to the end")

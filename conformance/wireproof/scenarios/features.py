@@ -1,0 +1,117 @@
+"""Reasoning, images, the other endpoints, and OpenAI's optional features."""
+
+from wireproof.chat import as_text
+from wireproof.generate import samples
+from wireproof.live.gateway import ONE_WORD, Gateway, together
+from wireproof.scenarios.chat import LONG
+from wireproof.scenarios.registry import scenario
+
+THINK = "What is 17 times 23?"
+
+
+@scenario("reasoning.efforts", serves="refuses.bad-effort")
+async def efforts(gateway: Gateway) -> None:
+    """A made-up effort, and then each real one. The refusal may list those that this model accepts."""
+    profile = gateway.contract.profile
+    refusal, _ = await gateway.both(
+        gateway.ask(max_tokens=1, reasoning_effort="wireproof"), "effort made-up", kind="invalid"
+    )
+    promised = "accepts.listed-efforts" in gateway.contract.rules
+    listed = profile.efforts_in(as_text(refusal.error.get("message"))) if promised else []
+    sends = []
+    for number, effort in enumerate(profile.efforts):
+        ask = gateway.ask(THINK, max_tokens=12, reasoning_effort=effort, stream=number % 2 == 1)
+        if effort in listed:
+            sends.append(gateway.send(ask, "listed-effort"))
+        elif listed:
+            sends.append(gateway.send(ask | {"max_tokens": 1}, f"effort {effort}", kind="invalid"))
+        else:
+            sends.append(gateway.send(ask, f"effort {effort}", kind="optional"))
+    await together(sends)
+
+
+@scenario("reasoning.default", serves="limits.cap-with-reasoning", needs="reasoning")
+async def default_effort(gateway: Gateway) -> None:
+    """No effort given, so the model reasons as it likes, within a cap."""
+    await gateway.both({"model": gateway.model, "messages": gateway.ask(THINK)["messages"], "max_tokens": 16})
+
+
+@scenario("images.inline", serves="accepts.images")
+async def inline_image(gateway: Gateway) -> None:
+    """An image as a `data:` URI."""
+    content = [samples.text_part("Name the colour in one word."), samples.image_part()]
+    await gateway.both(gateway.ask([{"role": "user", "content": content}]), "image")
+
+
+@scenario("models.list", serves="accepts.catalog", quick=True)
+async def model_list(gateway: Gateway) -> None:
+    """The model list."""
+    await gateway.send(None, "catalog", path="/models", known={"models": [gateway.model]})
+
+
+@scenario("embeddings.inputs", serves="accepts.embeddings")
+async def embeddings(gateway: Gateway) -> None:
+    """One string, and a list in which two equal inputs show the order."""
+    inputs: list[str | list[str]] = ["the sea", ["the sea", "the sea", "a tax return"]]
+    asks = [{"model": gateway.facts.embedding_model, "input": value} for value in inputs]
+    await together(gateway.send(ask, "embeddings", path="/embeddings") for ask in asks)
+
+
+@scenario("features.n", serves="features.n")
+async def several_choices(gateway: Gateway) -> None:
+    """Two choices."""
+    await gateway.both(gateway.ask(LONG, n=2), "n", kind="optional")
+
+
+@scenario("features.logprobs", serves="features.logprobs")
+async def logprobs(gateway: Gateway) -> None:
+    """Log probabilities."""
+    await gateway.both(gateway.ask(logprobs=True), "logprobs", kind="optional")
+
+
+@scenario("features.response-format", serves="features.response-format")
+async def response_format(gateway: Gateway) -> None:
+    """JSON mode and a schema, on a prompt that would not give JSON by itself."""
+    schema = {
+        "type": "object",
+        "properties": {"ok": {"type": "boolean"}},
+        "required": ["ok"],
+        "additionalProperties": False,
+    }
+    formats = [
+        {"type": "json_object"},
+        {"type": "json_schema", "json_schema": {"name": "ok", "strict": True, "schema": schema}},
+    ]
+    asks = [
+        gateway.ask("Is JSON a data format? Be brief.", max_tokens=20, response_format=form)
+        for form in formats
+    ]
+    await together(gateway.both(ask, "response_format", kind="optional") for ask in asks)
+
+
+@scenario("features.stream-usage", serves="features.stream-usage")
+async def stream_usage(gateway: Gateway) -> None:
+    """Usage on request, for a stream that meets its cap, beside its plain twin."""
+    ask = gateway.ask(LONG, max_tokens=9)
+    streamed = ask | {"stream": True, "stream_options": {"include_usage": True}}
+    await together([gateway.send(ask, "long-answer"), gateway.send(streamed, "long-answer", kind="optional")])
+
+
+@scenario("features.max-completion-tokens", serves="features.max-completion-tokens")
+async def max_completion_tokens(gateway: Gateway) -> None:
+    """The newer name for the cap, on a task that ends soon even if the cap is ignored."""
+    ask = gateway.ask("Repeat exactly: red green blue black white pink grey brown", max_completion_tokens=2)
+    del ask["max_tokens"]
+    await gateway.both(ask | {"stop": ["\n", "."]}, "max_completion_tokens", kind="optional")
+
+
+@scenario("features.developer-role", serves="features.developer-role")
+async def developer_role(gateway: Gateway) -> None:
+    """A developer message. If it is dropped, the prompt is counted as if it were not there."""
+    without = await gateway.send(gateway.ask(max_tokens=1))
+    messages = [
+        {"role": "developer", "content": "Answer in English, and be brief."},
+        {"role": "user", "content": ONE_WORD},
+    ]
+    ask, known = gateway.ask(messages, max_tokens=1), {"prompt_without": without.tokens("prompt_tokens")}
+    await gateway.both(ask, "developer role", kind="optional", known=known)

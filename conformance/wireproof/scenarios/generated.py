@@ -1,0 +1,132 @@
+"""Cases drawn from the loaded document, and shrinking those that fail."""
+
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from wireproof.exchange import Json
+from wireproof.generate.shape import Shape
+from wireproof.live.gateway import Gateway, together
+from wireproof.live.session import Manner
+from wireproof.reply import Reply
+from wireproof.scenarios.chat import uncapped
+from wireproof.scenarios.registry import scenario
+
+if TYPE_CHECKING:
+    from wireproof.generate.invalid import Broken
+
+SHRINK_REQUESTS = 8  # extra requests for one failure
+MOST_SHRUNK = 3  # failures in one run
+_ON_THE_REQUEST = ("accepts.", "refuses.", "errors.no-repeated-failure", "errors.no-5xx-on-bad-input")
+
+
+def pool(
+    gateway: Gateway, seed: int, size: int = 0, *, wild: bool = False, optional: bool = False
+) -> list[Json]:
+    """Valid requests for this model. Hypothesis is imported only by runs that draw."""
+    from wireproof.generate import valid
+
+    recipe = valid.Recipe(Shape(gateway.contract), frozenset(gateway.facts.features), wild)
+    drawn = islice(valid.draw_many(valid.requests(recipe, optional), seed), size or valid.POOL)
+    requests = [{"model": gateway.model} | gateway.facts.defaults | request for request in drawn]
+    return [request for request in requests if recipe.shape.schema.accepts(request)]
+
+
+def _default_pool(gateway: Gateway) -> list[Json]:
+    if not gateway.facts.pool:
+        gateway.facts.pool = pool(gateway, gateway.session.settings.seed)
+    return gateway.facts.pool
+
+
+async def try_request(gateway: Gateway, request: Json, cause: str, kind: str = "valid") -> None:
+    """Send a drawn request. If it is turned away, keep it as a fixture, as small as a few more tries make it."""
+    reply, outcomes = await gateway.judged(request, cause, kind=kind)
+    rules = {rule for rule in outcomes.failed if rule.startswith(_ON_THE_REQUEST)}
+    shrunk = gateway.session.shrunk
+    if not rules or rules & shrunk.keys() or len(shrunk) >= MOST_SHRUNK:
+        return
+    shrunk[min(rules)] = reply.exchange
+    if kind == "valid":  # an invalid request is already cut down to its one fault
+        await _shrink(gateway, request, reply, min(rules))
+
+
+async def _shrink(gateway: Gateway, request: Json, failure: Reply, rule: str) -> None:
+    from wireproof.generate.invalid import smaller
+
+    shape, tried = Shape(gateway.contract), list[Json]()
+    while len(tried) < SHRINK_REQUESTS and (
+        option := next((o for o in smaller(shape, request) if o not in tried), None)
+    ):
+        tried.append(option)
+        reply = await gateway.send(option, "generated", manner=Manner(retry=False), dispensable=True)
+        if (reply.status, reply.code, bool(reply.failure)) == (
+            failure.status,
+            failure.code,
+            bool(failure.failure),
+        ):
+            request, gateway.session.shrunk[rule] = option, reply.exchange
+
+
+async def try_broken(gateway: Gateway, broken: "Broken", *, stream: bool) -> None:
+    shape = Shape(gateway.contract)
+    field: Any = broken.path[0]
+    request = broken.request | ({"stream": True} if stream and field != "stream" else {})
+    if field in ("max_tokens", "max_completion_tokens"):
+        request = uncapped(gateway, request)
+    ignorable = shape.is_optional(f"/{field}") or (
+        shape.held_back(f"/{field}") and field not in ("metadata", "store")
+    )
+    await try_request(gateway, request, broken.cause, "optional" if ignorable else "invalid")
+
+
+@scenario("generated.valid", serves="accepts.valid-requests")
+async def valid_requests(gateway: Gateway) -> None:
+    """A few drawn requests that between them hold every field, role, content form and boundary value."""
+    from wireproof.generate.valid import covering
+
+    shape = Shape(gateway.contract)
+    chosen = [request for request in covering(shape, _default_pool(gateway)) if not shape.errors(request)]
+    sends = [
+        try_request(gateway, request | mode, "generated")
+        for request in chosen
+        for mode in ({}, {"stream": True})
+    ]
+    for request in pool(gateway, gateway.session.settings.seed, 1, optional=True):
+        if any(shape.is_optional(f"/{field}") for field in request):
+            sends += [
+                try_request(gateway, request | mode, "generated", "optional")
+                for mode in ({}, {"stream": True})
+            ]
+    await together(sends)
+
+
+@scenario("generated.invalid", serves="refuses.malformed")
+async def invalid_requests(gateway: Gateway) -> None:
+    """Each kind of fault at each field. Those at the top, or with a must rule, go in both modes."""
+    from wireproof.generate.invalid import break_each
+
+    contract, sends = gateway.contract, []
+    for number, broken in enumerate(break_each(Shape(contract), _default_pool(gateway))):
+        rule = contract.answer_rule("invalid", broken.cause)
+        important = len(broken.path) == 1 or (rule and contract.rules[rule].level == "must")
+        modes = (False, True) if important and broken.path != ("stream",) else (number % 2 == 1,)
+        sends += [try_broken(gateway, broken, stream=stream) for stream in modes]
+    await together(sends)
+
+
+async def fuzz(gateway: Gateway) -> None:
+    """Draw wilder requests, valid and invalid, until the budget ends the run."""
+    from wireproof.generate.invalid import break_each
+
+    shape, seed = Shape(gateway.contract), gateway.session.settings.seed
+    for round_ in range(1 << 30):
+        gateway.session.budget.check()
+        requests = [r for r in pool(gateway, seed << 30 | round_, 6, wild=True) if not shape.errors(r)]
+        faults = break_each(shape, requests)
+        modes = [{}, {"stream": True}]
+        sends = [
+            try_request(gateway, request | modes[n % 2], "generated") for n, request in enumerate(requests)
+        ]
+        sends += [
+            try_broken(gateway, broken, stream=n % 2 == 1) for n, broken in enumerate(faults[round_ % 7 :: 7])
+        ]
+        await together(sends)

@@ -1,0 +1,147 @@
+"""Before any case: see that the URL, key and model work, and learn what the model can do."""
+
+import re
+import time
+
+from wireproof.chat import as_dict, as_list, as_text
+from wireproof.errors import IncompleteError
+from wireproof.exchange import Json, Request
+from wireproof.live import transport
+from wireproof.live.gateway import Facts, Gateway, said, together
+from wireproof.live.session import Manner, Session
+from wireproof.reply import Reply
+from wireproof.rules.usage import shows_reasoning
+from wireproof.scenarios.tools import offer_tools
+
+ALL = "all"
+_NOT_CHAT = re.compile(
+    r"embed|rerank|whisper|tts|dall-e|moderation|transcribe|realtime|image|^(babbage|davinci)", re.I
+)
+
+
+async def wait_until_up(session: Session) -> None:
+    """Poll the model list, which is free, until something other than a 5xx answers."""
+    deadline = time.monotonic() + session.settings.wait
+    request = Request("GET", session.target.url("/models"), session.target.request_headers())
+    while (left := deadline - time.monotonic()) > 0:
+        session.budget.reserve(0)
+        exchange = await transport.perform(session.client, request, min(left, session.settings.timeout))
+        if exchange.response and (exchange.response.status or 0) < 500:
+            return
+        await session.budget.sleep(min(0.5, left))
+
+
+async def prepare(session: Session) -> tuple[list[Gateway], list[str]]:
+    """A gateway for each model that answers, and why any other does not. Raises if none does."""
+    await wait_until_up(session)
+    named = list(dict.fromkeys(model for model in session.settings.models if model != ALL))
+    catalog = None
+    if not named or ALL in session.settings.models:
+        catalog = await _catalog(session, [])
+        chat_models = [entry["id"] for entry in _entries(catalog) if _is_chat(entry)]
+        if not chat_models:
+            hint = "lists no chat model" if catalog.ok else f"gave {said(catalog)}"
+            raise IncompleteError(_diagnosis(session, catalog) or f"the model list {hint}; give --model")
+        named = list(dict.fromkeys(named + chat_models[: None if session.settings.models else 1]))
+
+    ready, problems = [], []
+    for model in named:
+        gateway = Gateway(session, model)
+        control = await gateway.control(first=True)
+        if problem := _diagnosis(session, control):
+            raise IncompleteError(problem)
+        if control.ok and control.whole:
+            ready.append((gateway, control))
+        else:
+            problems.append(
+                f"{session.target.name} did not answer a plain request for {model}: {said(control)}"
+            )
+    if not ready:
+        raise IncompleteError("; ".join(problems))
+    catalog = catalog or await _catalog(session, named)
+    await together(_learn(gateway, control, catalog) for gateway, control in ready)
+    return [gateway for gateway, _ in ready], problems
+
+
+async def _catalog(session: Session, models: list[str]) -> Reply:
+    """With a model already known to work, one try will do: `models.list` looks into a failure."""
+    gateway = Gateway(session, "")
+    for attempt in range(1, 2 if models else 4):
+        how = Manner(retry=False)
+        reply = await gateway.send(
+            None,
+            "first catalog",
+            path="/models",
+            kind="optional",
+            manner=how,
+            dispensable=True,
+            attempt=attempt,
+            known={"models": models},
+        )
+        if models or not (reply.failure and (reply.status or 0) > 403):
+            break
+        await session.budget.sleep(attempt)
+    return reply
+
+
+def _diagnosis(session: Session, reply: Reply) -> str:
+    """What is wrong with the URL or the key, if that is what this first reply shows."""
+    target, status = session.target, reply.status
+    if not status:
+        return f"cannot reach {target.name}: {reply.failure}"
+    if status == 401:
+        whose = "refused the key" if target.key else f"needs a key, and {session.settings.key_env} is not set"
+        return f"{target.name} {whose}: {said(reply)}"
+    if 300 <= status < 400:
+        return f"{target.name} redirects to {reply.headers.get('location')}; give the final URL"
+    if reply.is_web_page and status < 500:
+        return f"{target.name} answers {status} with a web page, not an API; check the URL, and any login in front of it"
+    return ""
+
+
+def _entries(catalog: Reply) -> list[Json]:
+    entries = as_list(as_dict(catalog.json).get("data") or catalog.json) if catalog.ok else []
+    return [entry for entry in entries if as_text(as_dict(entry).get("id"))]
+
+
+def _is_chat(entry: Json) -> bool:
+    return not (entry.get("supports_embeddings") or _NOT_CHAT.search(entry["id"]))
+
+
+async def _learn(gateway: Gateway, control: Reply, catalog: Reply) -> None:
+    session, facts = gateway.session, gateway.facts
+    settings, profile, entries = session.settings, session.contract.profile, _entries(catalog)
+    facts.catalog_served = catalog.ok
+    facts.entry = next((entry for entry in entries if entry["id"] == gateway.model), {})
+    _find_other_models(facts, entries, settings.embedding_model)
+    listed = {name: facts.entry.get(f"supports_{name}") for name in ("tools", "images", "reasoning")}
+    declared = {name: value for name, value in listed.items() if type(value) is bool} | settings.features
+    present = {
+        "key": not settings.keyless and bool(session.target.key or profile.key_required),
+        "embeddings": facts.embedding_model,
+        "toolless-model": facts.toolless_model,
+        "legacy-key": session.target.legacy_key,
+        "byok-model": settings.byok_model,
+        "file-id": settings.file_id,
+        "upstream": session.upstream_sides,
+    }
+    facts.features = {*profile.features, *settings.probes}
+    facts.features |= {name for name, value in (present | declared).items() if value}
+    facts.features -= {name for name, value in declared.items() if not value}
+
+    # Without effort `none`, a model that reasons spends every small cap before it writes a word.
+    if declared.get(
+        "reasoning", "reasoning" in facts.features or shows_reasoning(control) or not control.text
+    ):
+        asked = gateway.ask(max_tokens=8, reasoning_effort="none")
+        if (await gateway.send(asked, "effort none", kind="optional")).ok:
+            facts.defaults["reasoning_effort"] = "none"
+    if "tools" not in declared and await offer_tools(gateway):
+        facts.features.add("tools")
+
+
+def _find_other_models(facts: Facts, entries: list[Json], embedding_model: str) -> None:
+    embedders = [e["id"] for e in entries if e.get("supports_embeddings", "embed" in e["id"].lower()) is True]
+    toolless = [entry["id"] for entry in entries if _is_chat(entry) and entry.get("supports_tools") is False]
+    facts.embedding_model = embedding_model or next(iter(embedders), "")
+    facts.toolless_model = next(iter(toolless), "")

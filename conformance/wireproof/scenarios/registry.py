@@ -1,0 +1,47 @@
+"""How a scenario is declared. A scenario only obtains evidence; the rules judge it."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from wireproof.contract import Contract
+from wireproof.live.gateway import Gateway
+
+Play = Callable[[Gateway], Awaitable[object]]
+Phase = Literal["main", "background", "late"]  # late cases run one at a time, after the main ones
+
+
+@dataclass(frozen=True)
+class Scenario:
+    id: str
+    play: Play
+    serves: str
+    needs: str
+    phase: Phase
+    quick: bool
+
+    def lacks(self, contract: Contract, features: set[str]) -> str:
+        """The feature whose absence rules this case out, if any."""
+        return next(
+            (
+                need
+                for need in (contract.rules[self.serves].needs, self.needs)
+                if need and need not in features
+            ),
+            "",
+        )
+
+
+SCENARIOS: dict[str, Scenario] = {}
+
+
+def scenario(
+    name: str, *, serves: str, needs: str = "", phase: Phase = "main", quick: bool = False
+) -> Callable[[Play], Play]:
+    """Register a case. It runs where the profile lists the rule that it `serves`, and has what that needs."""
+
+    def register(play: Play) -> Play:
+        SCENARIOS[name] = Scenario(name, play, serves, needs, phase, quick)
+        return play
+
+    return register

@@ -1,0 +1,119 @@
+"""Cases for the scripted upstream. A marker in the prompt picks the script and ties the two sides together."""
+
+from collections.abc import Awaitable
+from typing import Any
+
+from wireproof.chat import as_int
+from wireproof.exchange import Json
+from wireproof.generate import samples
+from wireproof.generate.shape import Shape
+from wireproof.live.gateway import Gateway, together
+from wireproof.live.session import Manner
+from wireproof.reference import scripts
+from wireproof.scenarios.chat import HUGE
+from wireproof.scenarios.registry import scenario
+from wireproof.scenarios.tools import CLOCK, WEATHER
+
+ONCE = Manner(retry=False)
+
+
+def _ask(gateway: Gateway, script: str, **fields: Any) -> Json:
+    return gateway.ask(f"Say hello. {scripts.marker(script)}", **({"max_tokens": 200} | fields))
+
+
+def _play(
+    gateway: Gateway, script: str, manner: Manner = ONCE, known: Json | None = None, **fields: Any
+) -> Awaitable[object]:
+    facts = (known or {}) | ({"fails": True} if script in scripts.FAILURES else {})
+    request = _ask(gateway, script, **fields)
+    return gateway.send(request, script, kind="scripted", manner=manner, deniable=True, known=facts)
+
+
+async def _play_both(gateway: Gateway, script: str, **how: Any) -> None:
+    await together([_play(gateway, script, **how), _play(gateway, script, stream=True, **how)])
+
+
+@scenario("relay.requests", serves="relay.request-intact")
+async def requests(gateway: Gateway) -> None:
+    """Every kind of message, with tools and sampling fields whose values are easy to lose."""
+    fields: Json = {
+        "temperature": 0,
+        "top_p": 0.5,
+        "stop": ["END", "끝!"],
+        "metadata": {"run": "wireproof-private-tag"},
+    }
+    history: list[Json] = [
+        {"role": "system", "content": " Be brief. "},
+        {"role": "user", "content": [samples.text_part(samples.AWKWARD[0] + samples.AWKWARD[1])]},
+    ]
+    if "tools" in gateway.facts.features:
+        fields |= {"tools": [WEATHER, CLOCK], "tool_choice": "none", "parallel_tool_calls": False}
+        history += samples.tool_turn("get_weather")
+    history.append({"role": "assistant", "content": "It is mild."})
+    listed = Shape(gateway.contract).fields
+    fields = {name: value for name, value in fields.items() if name in listed}
+    if "relay.metadata-withheld" not in gateway.contract.rules:
+        fields.pop("metadata", None)
+    asks = [_ask(gateway, "intact", stream=stream, **fields) for stream in (False, True)]
+    await together(
+        gateway.send(ask | {"messages": history + ask["messages"]}, "intact", kind="scripted", manner=ONCE)
+        for ask in asks
+    )
+
+
+@scenario("relay.clamp", serves="relay.cap-clamped")
+async def clamp(gateway: Gateway) -> None:
+    """A huge cap, as the upstream receives it."""
+    await _play_both(
+        gateway,
+        "clamp",
+        max_tokens=HUGE,
+        known={"ceiling": as_int(gateway.facts.entry.get("max_output_tokens"))},
+    )
+
+
+@scenario("relay.answers", serves="relay.answer-intact")
+async def answers(gateway: Gateway) -> None:
+    """Awkward text in awkward framing, an answer that the cap cut off, and interleaved tool calls."""
+    plays = [_play_both(gateway, "awkward"), _play_both(gateway, "length", max_tokens=3)]
+    if "tools" in gateway.facts.features:
+        plays.append(_play_both(gateway, "calls", tools=[WEATHER]))
+    await together(plays)
+
+
+@scenario("relay.reasoning", serves="relay.answer-intact", needs="reasoning")
+async def reasoning(gateway: Gateway) -> None:
+    """Reasoning from the upstream, which one contract returns and another hides."""
+    asks = [_ask(gateway, "reasoning", stream=stream) for stream in (False, True)]
+    for ask in asks:
+        ask.pop("reasoning_effort", None)
+    await together(gateway.send(ask, "reasoning", kind="scripted", manner=ONCE) for ask in asks)
+
+
+@scenario("relay.pace", serves="relay.frames-as-they-come")
+async def pace(gateway: Gateway) -> None:
+    """Frames at a known pace."""
+    await _play(gateway, "paced", stream=True)
+
+
+@scenario("relay.stalls", serves="relay.answer-intact", phase="background")
+async def stalls(gateway: Gateway) -> None:
+    """The upstream falls silent, before its first word and between two. The stalls overlap."""
+    manner = Manner(retry=False, slot=False, stall=scripts.STALL)
+    await together(_play(gateway, script, manner, stream=True) for script in ("stall-first", "stall-middle"))
+
+
+@scenario("relay.disconnect", serves="relay.disconnect-passed-on")
+async def disconnect(gateway: Gateway) -> None:
+    """The client hangs up in the middle of a slow stream."""
+    await _play(gateway, "disconnect", Manner(retry=False, abandon=True, stall=scripts.SLOW), stream=True)
+
+
+@scenario("relay.failures", serves="relay.failure-visible", phase="late")
+async def failures(gateway: Gateway) -> None:
+    """Each way in which an upstream fails, and then an ordinary request."""
+    await together(_play(gateway, script, stream=True) for script in scripts.MID_STREAM)
+    await together(
+        _play_both(gateway, script) for script in scripts.FAILURES if script not in scripts.MID_STREAM
+    )
+    await gateway.for_case("control").control()

@@ -1,0 +1,89 @@
+"""A server-sent events parser without I/O, which keeps what a browser would discard."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+BOM = b"\xef\xbb\xbf"
+
+
+class Event(Struct, frozen=True, gc=False):
+    """A block with data. `start` and `end` are byte offsets in the body."""
+
+    data: bytes
+    name: str
+    start: int
+    end: int
+    closed: bool = True  # False for a last event with no blank line after it
+
+
+class Aside(Struct, frozen=True, gc=False):
+    """A line that carries no event data: a comment, or a field that SSE does not define."""
+
+    kind: Literal["comment", "unknown"]
+    line: bytes
+    end: int
+
+
+class Parser:
+    """Feed it bytes, split anywhere, and then close it. `events` and `asides` grow as it goes."""
+
+    def __init__(self) -> None:
+        self.events: list[Event] = []
+        self.asides: list[Aside] = []
+        self.last_id = b""
+        self.retry: int | None = None
+        self._pending = bytearray()
+        self._offset = 0
+        self._start = 0
+        self._data: list[bytes] = []
+        self._name = ""
+
+    def feed(self, data: bytes) -> None:
+        held_return = self._pending.endswith(b"\r")
+        self._pending += data
+        if held_return or b"\n" in data or b"\r" in data:
+            lines = bytes(self._pending).splitlines(keepends=True)
+            # A final CR waits for the next byte, which may be its LF.
+            self._pending = bytearray(b"" if lines[-1].endswith(b"\n") else lines.pop())
+            self._read(lines)
+
+    def close(self) -> None:
+        self._read(bytes(self._pending).splitlines(keepends=True))
+        if self._data:
+            self.events.append(Event(b"\n".join(self._data), self._name, self._start, self._offset, False))
+
+    def _read(self, lines: list[bytes]) -> None:
+        offset, data = self._offset, self._data
+        for raw in lines:
+            line = (raw if offset else raw.removeprefix(BOM)).rstrip(b"\r\n")
+            start, offset = offset, offset + len(raw)
+            if not line:
+                if data:
+                    self.events.append(Event(b"\n".join(data), self._name, self._start, offset))
+                    data.clear()
+                self._name = ""
+                continue
+            field, _, value = line.partition(b":")
+            value = value.removeprefix(b" ")
+            if field == b"data":
+                if not data:
+                    self._start = start
+                data.append(value)
+            elif field == b"event":
+                self._name = value.decode(errors="replace")
+            elif field == b"id":
+                self.last_id = self.last_id if b"\0" in value else value
+            elif field == b"retry":
+                self.retry = int(value[:100]) if value.isdigit() else self.retry
+            else:
+                self.asides.append(Aside("unknown" if field else "comment", line, offset))
+        self._offset = offset
+
+
+def parse(body: bytes) -> Parser:
+    """Parse a whole body."""
+    parser = Parser()
+    parser.feed(body)
+    parser.close()
+    return parser
