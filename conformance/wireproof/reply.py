@@ -26,7 +26,7 @@ class Reply:
         self.sent, self.sent_malformed = (
             chat.parse_json(request.body) if request and request.body else (None, "")
         )
-        self.ask = chat.read_ask(None if intent and intent.kind == "invalid" else self.sent)
+        self.ask = chat.Ask({}, n=1) if intent and intent.kind == "invalid" else chat.read_ask(self.sent)
 
         self.json: Any = None
         self.malformed = ""

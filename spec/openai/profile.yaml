@@ -40,5 +40,17 @@ answers:
   refuses.unknown-model: {to: [invalid unknown-model], status: ["400", "404"]}
   refuses.missing-model: {to: [invalid missing /model, invalid type /model], status: ["400", "404"]}
   refuses.long-input: {to: [invalid long-input], status: ["400", "413"]}
-  refuses.malformed: {to: [invalid not-object *, invalid * /messages*, invalid type *], status: ["400"]}
+  # A fault deeper than these may be let through, but never answered with a 5xx.
+  refuses.malformed:
+    to:
+      - invalid not-object *
+      - invalid type /*
+      - invalid * /messages
+      - invalid type /messages/*
+      - invalid * /messages/*/role
+      - invalid type /messages/*/content
+      - invalid missing /messages/system/content
+      - invalid missing /messages/user/content
+      - invalid * /messages/tool/*
+    status: ["400"]
   refuses.unknown-path: {to: [invalid unknown-path], status: [3XX, 4XX]}

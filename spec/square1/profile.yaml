@@ -60,7 +60,7 @@ answers:
     to:
       - invalid missing /messages
       - invalid type /messages
-      - invalid type /messages/[*]
+      - invalid type /messages/*
       - invalid * /messages/*/role
       - invalid missing /messages/user/content
       - invalid type /messages/user/content

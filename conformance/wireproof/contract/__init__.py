@@ -1,5 +1,6 @@
 """An OpenAPI document and a profile, compiled once."""
 
+import re
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -37,8 +38,7 @@ class Contract:
 
     def _route(self, method: str, url: str) -> Operation | None:
         """The operation that a request is for. The host and any prefix before the API's paths are free."""
-        path = "/" + url.partition("?")[0].partition("://")[2].partition("/")[2] if "://" in url else url
-        method, path = method.upper(), path.partition("?")[0].rstrip("/")
+        method, path = method.upper(), re.sub(r"^\w+://[^/]*|[?#].*", "", url).rstrip("/")
         if method == "POST" and path.endswith("/chat/completions"):
             return self.chat
         if method == "POST" and path.endswith("/embeddings") and not path.endswith("/api/embeddings"):
@@ -62,7 +62,7 @@ class Contract:
         """The rule that says which status and code this request must get."""
         label = f"{kind} {cause}"
         for rule, expected in self.profile.answers.items():
-            if rule in self.rules and any(fnmatchcase(label, glob) for glob in expected.to):
+            if rule in self.rules and any(_matches(label, glob) for glob in expected.to):
                 return rule
         return None
 
@@ -76,6 +76,11 @@ class Contract:
             if everything or name in (CHAT, MODELS, EMBEDDINGS):
                 _ = operation.request, [operation.documented(key) for key in operation.statuses]
         _ = self.chunk
+
+
+def _matches(label: str, glob: str) -> bool:
+    """A `*` stays within one step of a pointer."""
+    return label.count("/") == glob.count("/") and fnmatchcase(label, glob)
 
 
 def load_contract(profile: str, spec: Path | None = None) -> Contract:

@@ -47,14 +47,14 @@ def decide(report: Report, settings: Settings) -> Gate:
         ]
         if all(excuses):
             gate.waived[rule.id] = "; ".join(dict.fromkeys(waiver.reason for waiver in excuses if waiver))
-    if gate.problems or _blocking(report, gate):
+    if gate.problems or blocking(report, gate):
         gate.exit_code = BROKEN
     else:
         gate.exit_code = UNUSABLE if report.unreadable else INCOMPLETE if report.incomplete else CONFORMANT
     return gate
 
 
-def _blocking(report: Report, gate: Gate) -> list[RuleResult]:
+def blocking(report: Report, gate: Gate) -> list[RuleResult]:
     failed = report.with_status("fail", "warn") if gate.fail_on_warnings else report.with_status("fail")
     return [rule for rule in failed if rule.id not in gate.waived]
 
@@ -65,7 +65,7 @@ def write_waivers(report: Report, path: Path, reason: str, expires: date) -> lis
 
     existing = read_waivers(path) if path.exists() else ()
     added = []
-    for rule in _blocking(report, report.gate):
+    for rule in blocking(report, report.gate):
         failing = [model.model for model in report.models if model.outcomes[rule.id] == "fail"]
         for model in failing if 0 < len(failing) < len(report.models) else [""]:
             if not any(

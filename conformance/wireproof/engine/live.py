@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from wireproof.config import Settings
@@ -29,6 +29,7 @@ class Live:
     session: Session
     gateways: list[Gateway]
     stopped: list[str]
+    unfinished: dict[str, str] = field(default_factory=dict)  # the reason, by case
 
     @property
     def features(self) -> dict[str, list[str]]:
@@ -51,15 +52,17 @@ class Live:
         try:
             await case.play(gateway.for_case(case.id))
         except IncompleteError as error:
-            self.stop(str(error))
+            self._stop(case, str(error))
         except OSError:
             raise
         except Exception as error:  # ours, and it must not cost the user the other cases
-            self.stop(
-                f"a bug in wireproof, not in the gateway: the case {case.id} raised {type(error).__name__}"
+            self._stop(
+                case,
+                f"a bug in wireproof, not in the gateway: the case {case.id} raised {type(error).__name__}",
             )
 
-    def stop(self, reason: str) -> None:
+    def _stop(self, case: Scenario, reason: str) -> None:
+        self.unfinished[case.id] = reason
         if reason not in self.stopped:
             self.stopped.append(reason)
 

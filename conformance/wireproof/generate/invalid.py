@@ -98,7 +98,11 @@ def break_each(shape: Shape, pool: list[Json]) -> list[Broken]:
                 site = re.sub(
                     r"^/messages/\w+/content/", "/messages/*/content/", site
                 )  # parts are alike in every role
-                key = (fault, site, str(value)[:8] if fault == "bound" else "")
+                key = (
+                    fault,
+                    site,
+                    repr(len(value) if isinstance(value, list) else value) if fault == "bound" else "",
+                )
                 if key not in found:
                     broken = changed(_core(request, path[0]), path, value)
                     errors = shape.errors(broken)

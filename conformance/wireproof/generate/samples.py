@@ -39,15 +39,15 @@ def text_part(text: str) -> Json:
 
 
 def image_part() -> Json:
-    """A red PNG, 64 pixels square: some vision models refuse smaller ones."""
+    """A red PNG, 32 pixels square: some vision models refuse smaller ones."""
 
     def chunk(data: bytes) -> bytes:
         return struct.pack(">I", len(data) - 4) + data + struct.pack(">I", zlib.crc32(data))
 
     # Stored without compression, at one bit a pixel, so that every zlib gives the same bytes.
-    pixels = zlib.compress(bytes(9 * 64), level=0)
+    pixels = zlib.compress(bytes(5 * 32), level=0)
     chunks = [
-        b"IHDR" + struct.pack(">IIBBBBB", 64, 64, 1, 3, 0, 0, 0),
+        b"IHDR" + struct.pack(">IIBBBBB", 32, 32, 1, 3, 0, 0, 0),
         b"PLTE\xff\0\0",
         b"IDAT" + pixels,
         b"IEND",

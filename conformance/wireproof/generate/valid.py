@@ -13,7 +13,7 @@ from wireproof.generate import samples
 from wireproof.generate.shape import Shape, Spot, type_of
 
 LARGEST = 1024  # a bound past this costs too much to reach
-POOL = 48
+POOL = 64
 _OURS = ("/model", "/stream", "/max_tokens")  # set by the sender, not drawn
 _TOOL_FIELDS = ("/tool_choice", "/parallel_tool_calls")
 
@@ -144,6 +144,8 @@ def traits(shape: Shape, request: Json) -> set[tuple[str, str]]:
     """What a request exercises: each site with its form or boundary, and each awkward text."""
     found = set()
     for spot in shape.walk(request):
+        if spot.site.startswith(_TOOL_FIELDS):  # the tool cases send each of these, with room for a call
+            continue
         value, form = spot.value, spot.form
         size = len(value) if isinstance(value, str | list) else None
         if "enum" in form or type_of(value) in ("boolean", "integer", "number"):

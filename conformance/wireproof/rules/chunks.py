@@ -45,12 +45,11 @@ def no_filler(seen: Stream) -> Findings:
         yield Finding(place(frame.number, "/id"), "the completion's id and object", "empty strings")
 
 
-@rule("chunks.choice-index", when=lambda chat: _streamed(chat) and chat.ask.n)
-def choice_index(chat: Chat) -> Findings:
-    for choice in [choice for choice in chat.choices if not 0 <= (choice.index or 0) < (chat.ask.n or 1)][:1]:
-        yield Finding(
-            choice.pieces[0].at("/index"), f"an index from 0 and below {chat.ask.n}", str(choice.index)
-        )
+@rule("chunks.choice-index", when=lambda seen: seen.completion.choices and seen.reply.ask.n)
+def choice_index(seen: Stream) -> Findings:
+    n = seen.reply.ask.n or 1
+    for choice in [choice for choice in seen.completion.choices if not 0 <= (choice.index or 0) < n][:1]:
+        yield Finding(choice.pieces[0].at("/index"), f"an index from 0 and below {n}", str(choice.index))
 
 
 @rule("finish.reached", when=_streamed, after=_FINISHING)

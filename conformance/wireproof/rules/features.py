@@ -59,8 +59,12 @@ def none_spends_nothing(chat: Chat) -> Findings:
 def metadata_echoed(chat: Chat) -> Findings:
     sent, echoed = as_dict(chat.ask.fields.get("metadata")), chat.completion.head.get("metadata")
     if not sent:
+        got = chat.completion.head.get("metadata", "absent")
+        due = chat.reply.intent.known.get("omitted", got) if chat.reply.intent else got
         if echoed not in (None, {}):
             yield Finding("/metadata", "no metadata", preview(echoed))
+        elif got != due:
+            yield Finding("/metadata", f"{preview(due)}, as when the request omits it", preview(got))
     elif type(echoed) is not dict or echoed.keys() != sent.keys():
         yield Finding("/metadata", preview(sent), preview(echoed))
     else:

@@ -46,7 +46,7 @@ def trace_of(reply: Reply, contract: Contract) -> Trace:
     choice = completion.choices[0]
     trace.completion_id = as_text(completion.head.get("id"))[:200]
     trace.streamed = reply.stream is not None
-    if fields := reply.ask.fields:
+    if (fields := reply.ask.fields) and not (reply.stream and reply.stream.malformed):
         modeless = {
             key: value for key, value in fields.items() if key != "stream" and key != "stream_options"
         }

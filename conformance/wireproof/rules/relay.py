@@ -168,5 +168,5 @@ def failure_visible(seen: Relayed) -> Findings:
 def disconnect_passed_on(seen: Relayed) -> Findings:
     if seen.reply.exchange.ending != "abandoned":
         yield Undecided("no frame arrived before the upstream had finished")
-    elif seen.upstream.exchange.ending != "abandoned":
+    elif seen.upstream.whole:
         yield Finding("upstream request", "closed when the client hung up", "the gateway read on to the end")

@@ -30,7 +30,7 @@ def _functions(seen: Calls) -> list[ToolCall]:
     return [
         call
         for choice, call in seen.calls
-        if choice.reason != "length" and call.parts[0].get("type") != "custom"
+        if choice.reason in ("stop", "tool_calls") and call.parts[0].get("type") != "custom"
     ]
 
 
@@ -186,7 +186,7 @@ def _directs(chat: Chat) -> bool:
 @rule(
     "tools.choice",
     when=_directs,
-    after=(*_ASSEMBLY, *_FINISH, "tools.complete", "body.schema", "chunks.schema"),
+    after=(*_ASSEMBLY, *_FINISH, "tools.complete", "tools.declared", "body.schema", "chunks.schema"),
 )
 def choice_honoured(chat: Chat) -> Findings:
     wanted = chat.ask.fields["tool_choice"]

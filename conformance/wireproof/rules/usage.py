@@ -107,7 +107,11 @@ def length_at_cap(chat: Chat) -> Findings:
         )
 
 
-@rule("limits.stop", when=lambda chat: chat.ask.stops and chat.choices)
+@rule(
+    "limits.stop",
+    when=lambda chat: chat.ask.stops and chat.choices,
+    after=("chunks.not-cumulative", "content.no-markup"),
+)
 def stop_is_left_out(chat: Chat) -> Findings:
     for choice in chat.choices:
         for stop in [stop for stop in chat.ask.stops if stop in choice.text][:1]:
@@ -132,7 +136,7 @@ def stop_cuts_cleanly(chat: Chat) -> Findings:
         return
     leaks_part = said.startswith(before) and stop.startswith(rest)
     goes_on = said.startswith(before) and len(after) >= 4 and rest.startswith(after)
-    held_back = before.startswith(said) and stop.startswith(before.removeprefix(said).rstrip())
+    held_back = before.startswith(said) and stop.startswith(before.removeprefix(said).strip())
     if (leaks_part or goes_on) if found else held_back:
         yield Finding("body", f"content that ends with {preview(before[-24:])}", preview(said[-60:]))
     else:

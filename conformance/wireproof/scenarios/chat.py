@@ -56,7 +56,8 @@ async def stop_across_tokens(gateway: Gateway) -> None:
     deltas = (
         [piece.text for piece in first.choices[0].pieces if piece.text] if first.ok and first.choices else []
     )
-    if len(deltas) >= 4 and (spanning := deltas[1].lstrip() + deltas[2]).strip() and deltas[-1].strip():
+    if len(deltas) >= 4 and deltas[1].strip() and deltas[-1].strip() and "\ufffd" not in first.text:
+        spanning = deltas[1].lstrip() + deltas[2]
         known = {"unstopped": first.text}
         await together(
             [
@@ -94,11 +95,11 @@ async def pace(gateway: Gateway) -> None:
 async def abandon(gateway: Gateway) -> None:
     """Hang up on a stream, and ask again. A failure counts only if it comes three rounds running."""
     hang_up, once = Manner(retry=False, abandon=True), Manner(retry=False)
-    await gateway.for_case("control").control()
     for attempt in (1, 2, 3):
         await gateway.send(
             gateway.ask(LONG, max_tokens=32, stream=True), "abandon", manner=hang_up, dispensable=True
         )
+        await gateway.session.budget.sleep(0.1)  # for the gateway to notice
         reply = await gateway.send(
             gateway.ask(), ABANDONED, manner=once, attempt=attempt, confirming=attempt == 3
         )

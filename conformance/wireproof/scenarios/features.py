@@ -21,6 +21,8 @@ async def efforts(gateway: Gateway) -> None:
     sends = []
     for number, effort in enumerate(profile.efforts):
         ask = gateway.ask(THINK, max_tokens=12, reasoning_effort=effort, stream=number % 2 == 1)
+        if gateway.facts.defaults.get("reasoning_effort") == effort:  # every other case sends it
+            continue
         if effort in listed:
             sends.append(gateway.send(ask, "listed-effort"))
         elif listed:

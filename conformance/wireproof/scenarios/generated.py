@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from wireproof.generate.invalid import Broken
 
 SHRINK_REQUESTS = 8  # extra requests for one failure
+MOST_LET_THROUGH = 22  # invalid requests that we pay for before we conclude that nothing deep is checked
 MOST_SHRUNK = 3  # failures in one run
 _ON_THE_REQUEST = ("accepts.", "refuses.", "errors.no-repeated-failure", "errors.no-5xx-on-bad-input")
 
@@ -37,16 +38,16 @@ def _default_pool(gateway: Gateway) -> list[Json]:
     return gateway.facts.pool
 
 
-async def try_request(gateway: Gateway, request: Json, cause: str, kind: str = "valid") -> None:
+async def try_request(gateway: Gateway, request: Json, cause: str, kind: str = "valid") -> Reply:
     """Send a drawn request. If it is turned away, keep it as a fixture, as small as a few more tries make it."""
     reply, outcomes = await gateway.judged(request, cause, kind=kind)
     rules = {rule for rule in outcomes.failed if rule.startswith(_ON_THE_REQUEST)}
     shrunk = gateway.session.shrunk
-    if not rules or rules & shrunk.keys() or len(shrunk) >= MOST_SHRUNK:
-        return
-    shrunk[min(rules)] = reply.exchange
-    if kind == "valid":  # an invalid request is already cut down to its one fault
-        await _shrink(gateway, request, reply, min(rules))
+    if rules and rules.isdisjoint(shrunk) and len(shrunk) < MOST_SHRUNK:
+        shrunk[min(rules)] = reply.exchange
+        if kind == "valid":  # an invalid request is already cut down to its one fault
+            await _shrink(gateway, request, reply, min(rules))
+    return reply
 
 
 async def _shrink(gateway: Gateway, request: Json, failure: Reply, rule: str) -> None:
@@ -66,7 +67,7 @@ async def _shrink(gateway: Gateway, request: Json, failure: Reply, rule: str) ->
             request, gateway.session.shrunk[rule] = option, reply.exchange
 
 
-async def try_broken(gateway: Gateway, broken: "Broken", *, stream: bool) -> None:
+async def try_broken(gateway: Gateway, broken: "Broken", *, stream: bool) -> Reply:
     shape = Shape(gateway.contract)
     field: Any = broken.path[0]
     request = broken.request | ({"stream": True} if stream and field != "stream" else {})
@@ -75,7 +76,7 @@ async def try_broken(gateway: Gateway, broken: "Broken", *, stream: bool) -> Non
     ignorable = shape.is_optional(f"/{field}") or (
         shape.held_back(f"/{field}") and field not in ("metadata", "store")
     )
-    await try_request(gateway, request, broken.cause, "optional" if ignorable else "invalid")
+    return await try_request(gateway, request, broken.cause, "optional" if ignorable else "invalid")
 
 
 @scenario("generated.valid", serves="accepts.valid-requests")
@@ -104,13 +105,32 @@ async def invalid_requests(gateway: Gateway) -> None:
     """Each kind of fault at each field. Those at the top, or with a must rule, go in both modes."""
     from wireproof.generate.invalid import break_each
 
-    contract, sends = gateway.contract, []
+    contract, sends, lenient = gateway.contract, [], []
     for number, broken in enumerate(break_each(Shape(contract), _default_pool(gateway))):
-        rule = contract.answer_rule("invalid", broken.cause)
-        important = len(broken.path) == 1 or (rule and contract.rules[rule].level == "must")
-        modes = (False, True) if important and broken.path != ("stream",) else (number % 2 == 1,)
-        sends += [try_broken(gateway, broken, stream=stream) for stream in modes]
-    await together(sends)
+        if not (rule := contract.answer_rule("invalid", broken.cause)):
+            lenient.append(broken)
+            continue
+        both = (len(broken.path) == 1 or contract.rules[rule].level == "must") and broken.path != ("stream",)
+        sends += [
+            try_broken(gateway, broken, stream=mode)
+            for mode in ((False, True) if both else (number % 2 == 1,))
+        ]
+    await together([*sends, _try_while_cheap(gateway, lenient)])
+
+
+async def _try_while_cheap(gateway: Gateway, faults: list["Broken"]) -> None:
+    """Faults that a gateway may let through, at the cost of a completion each. Wrong types crash most."""
+    queue, allowance = (
+        sorted(
+            faults, key=lambda broken: ("type", "missing", "pattern", "enum", "bound").index(broken.fault)
+        ),
+        MOST_LET_THROUGH,
+    )
+    while wave := queue[:allowance]:
+        replies = await together(
+            try_broken(gateway, broken, stream=n % 2 == 1) for n, broken in enumerate(wave)
+        )
+        queue, allowance = queue[len(wave) :], allowance - sum(reply.ok for reply in replies)
 
 
 async def fuzz(gateway: Gateway) -> None:

@@ -84,7 +84,7 @@ async def rate_limit(gateway: Gateway) -> None:
 async def keys(gateway: Gateway) -> None:
     """No key, a malformed one, and a wrong one of the right form."""
     key = gateway.session.target.key
-    family = re.match(r"[a-z]{2,4}[-_]|", key)
+    family = re.match(r"([a-z]{2,4}[-_]){1,2}(?=.{16})", key)  # such as sk-proj-, which is no secret
     prefix = gateway.contract.profile.key_prefix or (family and family[0]) or "sk-"
     wrong = prefix + ("0123456789abcdef" * 16)[: max(len(key) - len(prefix), 16)][::-1]
     attempts = {"absent": "", "malformed": "Bearer not-a-key", "wrong": f"Bearer {wrong}"}
@@ -131,10 +131,16 @@ async def legacy_key(gateway: Gateway) -> None:
 @scenario("byok.malformed", serves="refuses.bad-byok")
 async def bad_byok(gateway: Gateway) -> None:
     """BYOK names that can reach no real provider."""
-    models = ["@", "@wireproof-none", "@/model", "@wireproof-none/model", "@wireproof-none:label/model"]
+    models = {
+        "bare": "@",
+        "no model": "@wireproof-none",
+        "no provider": "@/model",
+        "made-up provider": "@wireproof-none/model",
+        "made-up label": "@wireproof-none:label/model",
+    }
     await together(
-        gateway.both(_for_model(gateway, model), f"byok {model}", kind="invalid", deniable=True)
-        for model in models
+        gateway.both(_for_model(gateway, model), f"byok {name}", kind="invalid", deniable=True)
+        for name, model in models.items()
     )
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from wireproof.chat import as_dict
 from wireproof.exchange import Json
 from wireproof.generate import samples
 from wireproof.generate.shape import Shape
@@ -50,9 +51,11 @@ async def metadata_accepted(gateway: Gateway) -> None:
 @scenario("metadata.empty", serves="accepts.metadata")
 async def metadata_empty(gateway: Gateway) -> None:
     """Null and an empty object, which mean no metadata."""
+    omitted = await gateway.send(gateway.ask(max_tokens=1))
+    known = {"omitted": as_dict(omitted.json).get("metadata", "absent")} if omitted.ok else {}
     empties: dict[str, Json | None] = {"null": None, "empty": {}}
     await together(
-        gateway.both(gateway.ask(max_tokens=1, metadata=value), f"metadata {name}")
+        gateway.both(gateway.ask(max_tokens=1, metadata=value), f"metadata {name}", known=known)
         for name, value in empties.items()
     )
 

@@ -4,6 +4,7 @@ from wireproof.exchange import Json
 from wireproof.generate import samples
 from wireproof.generate.shape import Shape
 from wireproof.live.gateway import ONE_WORD, Gateway, together
+from wireproof.reply import Reply
 from wireproof.scenarios.registry import scenario
 
 WEATHER, CLOCK = samples.tool("get_weather"), samples.tool("get_time", parameters=False)
@@ -26,6 +27,20 @@ def _terse() -> list[Json]:
     return [*turn, *turn, *turn, turn[0]]
 
 
+async def _force(
+    gateway: Gateway, ask: Json, cause: str, modes: tuple[bool, ...] = (False, True)
+) -> list[Reply]:
+    """Demand a call. Prose that runs into the cap decides nothing, so it gets one more try, with room to end."""
+
+    async def force(request: Json) -> Reply:
+        reply = await gateway.send(request, cause)
+        if reply.ok and reply.text and not reply.calls and reply.choices[0].reason == "length":
+            return await gateway.send(request | {"max_tokens": 4 * ROOM}, cause)
+        return reply
+
+    return await together(force(ask | ({"stream": True} if stream else {})) for stream in modes)
+
+
 async def offer_tools(gateway: Gateway) -> bool:
     """Whether a model that nobody has described takes tools at all."""
     return (await gateway.send(gateway.ask(tools=[WEATHER], max_tokens=24), "tools", kind="optional")).ok
@@ -35,7 +50,7 @@ async def offer_tools(gateway: Gateway) -> bool:
 async def round_trip(gateway: Gateway) -> None:
     """A call is required where none is needed, and its result is accepted as the next turn."""
     ask = gateway.ask(_terse(), max_tokens=ROOM, tools=[WEATHER], tool_choice="required")
-    replies = await gateway.both(ask, "tools required")
+    replies = await _force(gateway, ask, "tools required")
     call = next((call for reply in replies for call in reply.calls if call.id), None)
     turn = samples.tool_turn("get_weather", call_id=call.id if call else samples.CALL_ID)
     await gateway.both(gateway.ask(ask["messages"] + turn, max_tokens=16, tools=[WEATHER]), "tools result")
@@ -45,13 +60,9 @@ async def round_trip(gateway: Gateway) -> None:
 async def named(gateway: Gateway) -> None:
     """The choice names the tool that the model would not pick, which has no parameters."""
     choice = {"type": "function", "function": {"name": "get_time"}}
-    asks = [_coached("What is the weather in Oslo?"), _terse()]
-    plain, streamed = (
-        gateway.ask(ask, max_tokens=ROOM, tools=[WEATHER, CLOCK], tool_choice=choice) for ask in asks
-    )
-    await together(
-        [gateway.both(plain, "tools named"), gateway.send(streamed | {"stream": True}, "tools named")]
-    )
+    ask = gateway.ask(_terse(), max_tokens=ROOM, tools=[WEATHER, CLOCK], tool_choice=choice)
+    coached = ask | {"messages": _coached("What is the weather in Oslo?")}
+    await together([_force(gateway, coached, "tools named"), _force(gateway, ask, "tools named", (True,))])
 
 
 @scenario("tools.none", serves="tools.choice")

@@ -193,7 +193,7 @@ fault(
     "ignores-effort-none",
     "reasoning.none-spends-nothing",
     "ask",
-    only(sent("story"), ignore("reasoning_effort")),
+    lambda turn: turn.fields.update(thoughts=500),
     "subq",
 )
 fault(
@@ -204,6 +204,13 @@ fault(
     "subq",
 )
 fault("no-metadata-echo", "metadata.echoed", "plain", put("metadata", GONE), "subq")
+fault(
+    "echoes-empty-metadata",
+    "metadata.echoed",
+    "plain",
+    only(sent('"metadata":{}'), put("metadata", {})),
+    "subq",
+)
 fault("metadata-not-coerced", "metadata.echoed", "plain", put("metadata/count", 7), "subq")
 fault(
     "metadata-in-chunks",

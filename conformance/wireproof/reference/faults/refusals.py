@@ -47,7 +47,7 @@ def _echo_key(turn: Turn) -> None:
 
 
 def _echo_key_in_pieces(turn: Turn) -> None:
-    if sent("[DONE]")(turn):
+    if sent("끝")(turn):
         turn.answer.text = [admission.KEY[start : start + 5] for start in range(0, len(admission.KEY), 5)]
 
 

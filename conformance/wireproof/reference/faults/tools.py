@@ -94,7 +94,10 @@ fault(
 fault("arguments-lost", "tools.arguments-json", "answer", _lose_first_arguments)
 fault("wrong-arguments", "tools.arguments-fit", "answer", _calls(arguments='{"town": 7}'))
 fault(
-    "markup-in-name", "tools.declared", "answer", only(sent('"auto"'), _calls(name="get_weather<|channel|>"))
+    "markup-in-name",
+    "tools.declared",
+    "answer",
+    only(sent('"tool_choice":"auto"'), _calls(name="get_weather<|channel|>")),
 )
 fault("ignores-parallel", "tools.single", "ask", ignore("parallel_tool_calls"))
 fault(

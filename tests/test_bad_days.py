@@ -1,0 +1,167 @@
+"""Each bad gateway ends in an honest report, and nothing is lost when the run itself is cut short."""
+
+import asyncio
+import itertools
+import os
+import signal
+import ssl
+import sys
+import zlib
+from pathlib import Path
+
+import pytest
+from conftest import FIXTURES, KEY, demo, evidence, failing, python, read_report, run_against, wireproof
+from msgspec.structs import replace
+
+from wireproof.config import Settings
+from wireproof.contract import load_contract
+from wireproof.engine import embedded, live
+from wireproof.engine.output import Output
+from wireproof.reference import admission
+from wireproof.reference.gateway import Reference
+from wireproof.reference.turn import Refusal, encode
+from wireproof.rules.registry import RULES
+from wireproof.serving import AbortError, Outgoing, play, serve
+
+JSON, SSE = {"content-type": "application/json"}, {"content-type": "text/event-stream"}
+
+
+def bomb():
+    packer = zlib.compressobj(wbits=31)
+    return b"".join(packer.compress(bytes(1 << 20)) for _ in range(40)) + packer.flush()
+
+
+def answering(status, headers, parts):
+    async def handler(request):
+        return Outgoing(status, headers, play(parts()))
+
+    return handler
+
+
+def forever(*parts):
+    return lambda: itertools.islice(itertools.cycle(parts), 4000)
+
+
+async def hangs(request):
+    await asyncio.sleep(60)
+
+
+def error(status, code):
+    return lambda: [encode(Refusal(status, code, "No.").envelope())]
+
+
+BAD = {
+    "hangs before the headers": hangs,
+    "hangs after the headers": answering(200, SSE, lambda: [60.0]),
+    "pings for ever": answering(200, SSE, forever(b": ping\n\n", 0.02)),
+    "one endless line": answering(200, SSE, forever(b"data: " + b"x" * 65536, 0.0)),
+    "endless frames": answering(200, SSE, forever(b"data: {}\n\n" * 6000, 0.0)),
+    "a reset": answering(200, JSON, lambda: [b"{", AbortError]),
+    "a gzip bomb": answering(200, JSON | {"content-encoding": "gzip"}, lambda packed=bomb(): [packed]),
+    "deep JSON": answering(200, JSON, lambda: [b"[" * 10_000 + b"]" * 10_000]),
+    "a redirect": answering(307, {"location": "/elsewhere"}, list),
+    "a login page": answering(200, {"content-type": "text/html"}, lambda: [b"<html>Sign in</html>"]),
+    "always 429": answering(429, JSON, error(429, "rate_limited")),
+    "always 500": answering(500, JSON, error(500, "upstream_error")),
+}
+
+
+@pytest.mark.parametrize("name", BAD)
+async def test_a_gateway_that_is_bad_from_the_start(name):
+    report = await run_against(BAD[name], "openai", models=("m",), timeout=0.3)
+    assert report.gate.exit_code == (
+        1 if name in ("one endless line", "endless frames", "a gzip bomb", "deep JSON") else 3
+    )
+    assert not [problem for problem in report.incomplete if "bug" in problem]
+    assert Path("out/exchanges.jsonl").stat().st_size < 10 << 20
+
+
+@pytest.mark.parametrize("name", BAD)
+async def test_a_gateway_whose_streams_are_bad(name):
+    gateway, bad = Reference(load_contract("openai")), []
+
+    async def handler(request):
+        turn = gateway.admit(request)
+        bad.extend([turn] * turn.streams)
+        return await BAD[name](request) if turn.streams else gateway.respond(turn)
+
+    report = await run_against(handler, "openai", timeout=0.5)
+    assert report.gate.exit_code in (1, 3)
+    assert not [problem for problem in report.incomplete if "bug" in problem]
+    if name.startswith(("hangs", "pings")):
+        assert (report.verdict, len(bad) < 25) == ("incomplete", True)
+
+
+async def test_a_tls_failure_is_one_clear_message():
+    async with serve(hangs) as url:
+        output = Output("run", Settings(profile="openai", base_url=url.replace("http", "https"), out="out"))
+        await live.run(output, KEY)
+    report = output.close()
+    assert (report.gate.exit_code, "SSL" in report.incomplete[0], len(evidence())) == (3, True, 1)
+
+
+def test_a_bad_ca_bundle_is_a_usage_error():
+    Path("ca.pem").write_text(ssl.PEM_HEADER)
+    done = wireproof(
+        "run", "--base-url", "https://127.0.0.1:1", "--profile", "openai", "--ca-bundle", "ca.pem"
+    )
+    assert (done.returncode, "ca.pem: not a usable CA bundle" in done.text) == (2, True)
+
+
+@pytest.mark.parametrize("interrupt", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+async def test_an_interrupted_run_keeps_its_evidence(interrupt):
+    async with embedded.reference(load_contract("square1"), first_token=0.3) as url:
+        arguments = ["-m", "wireproof", "run", "--base-url", url, "--profile", "square1", "--out", "out"]
+        process = await asyncio.create_subprocess_exec(
+            sys.executable, *arguments, env=os.environ | {"WIREPROOF_API_KEY": KEY}, stdout=-1, stderr=-1
+        )
+        await process.stderr.readline()  # the preflight has passed
+        process.send_signal(interrupt)
+        _, errors = await process.communicate()
+    assert b"Traceback" not in errors
+    if interrupt != signal.SIGKILL:
+        assert (process.returncode, read_report()["incomplete"]) == (3, ["the run was interrupted"])
+        assert wireproof("verify", "out").returncode == 0
+    assert wireproof("replay", "out", "--profile", "square1", "--out", "again").returncode == 0
+    assert read_report("again")["exchanges"] >= 3
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+async def test_a_full_disk_is_a_clear_error():
+    output = Output("run", Settings(profile="square1", out="out"))
+    output.evidence = Path("/dev/full")
+    with pytest.raises(OSError, match="No space left"):
+        await embedded.demo(output)
+    Path("file").touch()
+    done = wireproof("demo", "--out", "file/out")
+    assert (done.returncode, "Error: file/out: Not a directory" in done.text) == (2, True)
+
+
+async def test_a_new_run_never_destroys_an_earlier_one():
+    await demo(level="quick")
+    first = Path("out/exchanges.jsonl").read_bytes()
+    assert wireproof("replay", "out/exchanges.jsonl", "--profile", "square1", "--out", "out").returncode == 0
+    assert Path("out/exchanges.jsonl").read_bytes() == first
+    await demo(level="quick")
+    archives = sorted(Path("out/earlier").iterdir())
+    assert [(archive / "exchanges.jsonl").read_bytes() for archive in archives] == [first, first]
+
+
+async def test_a_bug_in_one_rule_is_ours_and_spoils_no_other(monkeypatch):
+    monkeypatch.setitem(RULES, "chunks.one-id", replace(RULES["chunks.one-id"], check=lambda view: 1 / 0))
+    report = await demo(level="quick", models=(admission.CHAT_MODEL,))
+    assert (report.gate.exit_code, len(report.with_status("pass")) > 60) == (3, True)
+    assert (
+        "a bug in wireproof, not in the gateway: chunks.one-id raised ZeroDivisionError"
+        in report.incomplete[0]
+    )
+    assert failing(await demo("no-done", level="quick")) == {"stream.done"}
+
+
+def test_start_up_leaves_out_what_replay_does_not_need():
+    done = python(
+        "-X", "importtime", "-m", "wireproof", "replay", FIXTURES / "subq/passing", "--profile", "subq"
+    )
+    loaded = {text.rpartition("| ")[2].strip() for text in done.text.splitlines()}
+    assert "wireproof.rules" in loaded
+    assert not loaded & {"openapi_core", "hypothesis", "httpx", "jsonschema", "uvicorn"}

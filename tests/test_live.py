@@ -1,0 +1,222 @@
+"""The preflight, models, budgets and manners of a live run."""
+
+import asyncio
+import json
+from pathlib import Path
+
+import pytest
+from conftest import KEY, demo, evidence, failing, in_thread, run_against, wireproof
+
+from wireproof.config import Settings
+from wireproof.contract import load_contract
+from wireproof.engine import embedded
+from wireproof.live.budget import worst_case
+from wireproof.live.pacing import duration
+from wireproof.live.target import Target
+from wireproof.reference import admission
+from wireproof.reference.gateway import Reference
+from wireproof.reference.turn import Refusal
+
+
+def square1(**options):
+    return Reference(load_contract("square1"), **options)
+
+
+@pytest.mark.parametrize(
+    ("key", "model", "message"),
+    [
+        ("sq-arca-wrong-key-1", admission.CHAT_MODEL, "refused the key"),
+        ("", admission.CHAT_MODEL, "WIREPROOF_API_KEY is not set"),
+        (KEY, "typo", "model_not_found"),
+    ],
+)
+async def test_a_wrong_key_or_model_ends_the_run_at_once(key, model, message):
+    report = await run_against(square1(), key=key, models=(model,))
+    assert (report.gate.exit_code, len(evidence()), failing(report)) == (3, 1, set())
+    [problem] = report.incomplete
+    assert message in problem
+
+
+def test_a_wrong_url_ends_the_run_at_once():
+    done = wireproof(
+        "run", "--base-url", f"http://127.0.0.1:{embedded.free_port()}", "--profile", "openai", "--out", "out"
+    )
+    assert (done.returncode, done.text.count("cannot reach"), len(evidence())) == (3, 1, 1)
+
+
+@pytest.mark.parametrize("arguments", [[], ["--base-url", ""], ["--base-url", "gateway.example"]])
+def test_run_has_no_default_url(arguments):
+    assert wireproof("run", "--profile", "openai", *arguments).returncode == 2
+    assert not Path("reports").exists()
+
+
+@pytest.mark.parametrize(
+    ("given", "used"),
+    [
+        ("", "/v1"),
+        ("/v1/", "/v1"),
+        ("/v1/chat/completions", "/v1"),
+        ("/api", "/api/v1"),
+        ("/v1beta/openai", "/v1beta/openai"),
+    ],
+)
+def test_the_url_may_be_given_with_or_without_v1(given, used):
+    assert (
+        Target(Settings(base_url=f"https://gateway.example{given}")).url("/models")
+        == f"https://gateway.example{used}/models"
+    )
+
+
+async def test_each_model_gets_a_result_of_its_own():
+    gateway = square1()
+
+    async def mini_is_broken(request):
+        turn = gateway.admit(request)
+        if turn.is_completion and turn.fields["model"] == admission.TOOLLESS_MODEL and "top_p" in turn.fields:
+            turn.refusal = Refusal(400, "invalid_request", "No.")
+        return gateway.respond(turn)
+
+    report = await run_against(mini_is_broken, models=("all",))
+    assert [(each.model, each.verdict) for each in report.models] == [
+        ("reference-chat", "conformant"),
+        ("reference-mini", "nonconformant"),
+    ]
+    assert [each.outcomes["tools.choice"] for each in report.models] == ["pass", "not_applicable"]
+
+
+async def test_a_feature_that_is_turned_off_is_reported_as_untested():
+    report = await demo(features={"tools": False})
+    [rule] = [rule for rule in report.rules if rule.id == "tools.choice"]
+    assert (report.verdict, report.scope, rule.reason) == (
+        "conformant",
+        "partial run",
+        "needs a model with tools",
+    )
+
+
+async def test_an_open_gateway_passes_only_where_no_key_is_due():
+    assert failing(await run_against(square1(keys=()), key="")) == {
+        "auth.key-required",
+        "auth.catalog-needs-key",
+    }
+    assert (await run_against(square1(keys=()), keyless=True)).verdict == "conformant"
+    assert (
+        await run_against(Reference(load_contract("openai"), keys=()), "openai", key="")
+    ).verdict == "conformant"
+
+
+@pytest.mark.parametrize("profile", ["square1", "subq", "openai"])
+async def test_the_quick_level_is_a_smoke_test(profile):
+    report = await demo(profile=profile, level="quick")
+    assert (report.gate.exit_code, report.scope, report.spend.completions <= 15) == (0, "partial run", True)
+
+
+async def test_budgets_are_reserved_before_sending():
+    report = await demo("every-seventh-fails", max_requests=10)
+    assert (report.gate.exit_code, len(evidence())) == (3, 10)
+    report = await demo(max_output_tokens=60)
+    assert (report.gate.exit_code, report.spend.output_tokens <= 60) == (3, True)
+    report = await demo(max_seconds=0.3, gateway={"first_token": 0.1})
+    assert (report.gate.exit_code, report.incomplete) == (3, ["the budget of 0.3 s is spent"])
+
+
+async def test_a_dry_run_sends_nothing_and_bounds_the_real_one():
+    gateway = square1()
+    done = await in_thread(
+        wireproof, "run", "--profile", "square1", "--base-url", "http://127.0.0.1:1", "--dry-run"
+    )
+    requests, tokens = map(
+        int, next(text for text in done.text.splitlines() if text.startswith("total")).split()[-2:]
+    )
+    report = await run_against(gateway)
+    assert (done.returncode, report.spend.requests, report.spend.output_tokens < tokens) == (
+        0,
+        requests,
+        True,
+    )
+
+
+async def test_every_valid_request_but_the_clamp_probe_has_a_small_cap():
+    await demo()
+    valid = [
+        line
+        for line in evidence()
+        if line["intent"]["kind"] != "invalid" and "chat" in line["request"]["url"]
+    ]
+    uncapped = {
+        line["intent"]["case"] for line in valid if json.loads(line["request"]["body"])["max_tokens"] > 64
+    }
+    assert uncapped == {"limits.huge-cap"}
+    assert worst_case({"max_tokens": 5, "n": 2}) == 10
+
+
+async def test_pacing_earns_no_429():
+    report = await demo(gateway={"rpm": 45, "window": 0.9})
+    assert report.verdict == "conformant"
+    assert 429 not in {line["response"]["status"] for line in evidence()}
+
+
+async def test_the_rate_limit_is_provoked_only_on_request():
+    report = await demo(cases=("errors.rate-limit",), probes=("rate-limit",), gateway={"rpm": 12})
+    assert (report.verdict, evidence()[-1]["response"]["status"]) == ("conformant", 429)
+
+
+@pytest.mark.parametrize("code", load_contract("square1").profile.exhausted)
+async def test_a_spent_quota_stops_the_run_with_its_reset_time(code):
+    report = await demo(f"passing-{code}", concurrency=1)
+    assert (report.gate.exit_code, failing(report), evidence()[-1]["response"]["status"]) == (3, set(), 429)
+    assert f"({code}); it resets at 20" in report.incomplete[0]
+
+
+async def test_a_retry_waits_as_told_and_keeps_each_attempt():
+    await demo("passing-model_overloaded")
+    first, second = [
+        line for line in evidence() if line["response"]["status"] == 529 or line["intent"].get("attempt")
+    ]
+    assert second["request"]["body"] == first["request"]["body"]
+    assert second["timing"]["started"] - first["timing"]["started"] >= 1
+
+
+async def test_a_cap_on_requests_in_flight_is_met_by_slowing_down():
+    gateway, flying = square1(), []
+
+    async def two_at_once(request):
+        turn = gateway.admit(request)
+        if turn.is_completion and len(flying) >= 2:
+            turn.refusal = Refusal(529, "model_overloaded", "Retry in 0.05 s.")
+        elif turn.is_completion:
+            flying.append(turn)
+            await asyncio.sleep(0.01)
+            flying.pop()
+        return gateway.respond(turn)
+
+    report = await run_against(two_at_once)
+    assert (report.verdict, failing(report)) == ("conformant", set())
+
+
+async def test_wait_outlasts_a_slow_start():
+    gateway, calls = square1(), []
+
+    async def starting(request):
+        turn = gateway.admit(request)
+        calls.append(request.url)
+        turn.refusal = Refusal(503, "maintenance", "Starting.") if len(calls) < 3 else turn.refusal
+        return gateway.respond(turn)
+
+    assert (await run_against(starting, wait=20, level="quick")).verdict == "conformant"
+    assert 503 not in {line["response"]["status"] for line in evidence()}
+
+
+async def test_an_upstream_that_nothing_reaches_is_incomplete():
+    report = await run_against(square1(), upstream_port=embedded.free_port())
+    assert (report.gate.exit_code, "nothing reached the scripted upstream" in report.incomplete[0]) == (
+        3,
+        True,
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"), [("12", 12), ("6m0s", 360), ("20ms", 0.02), ("1.5s", 1.5), ("-1", None), ("", None)]
+)
+def test_durations(text, seconds):
+    assert duration(text) == seconds

@@ -1,0 +1,263 @@
+import base64
+import gzip
+import json
+from pathlib import Path
+
+import brotli
+import pytest
+import samples
+import yaml
+import zstandard
+from conftest import FIXTURES, SHARED, demo, failing, failing_in, needs_shared, read_report, wireproof
+from msgspec.structs import replace
+
+from wireproof.config import Settings
+from wireproof.engine.replay import replay
+from wireproof.recordings import sources
+
+BODY = samples.completion(usage=samples.USAGE | {"total_tokens": 6})
+TEXT, ASK = samples.text_of(BODY), json.dumps(samples.ASK)
+PACKED = gzip.compress(TEXT.encode())
+HEADERS = {"Content-Type": ["application/json"]}
+REQUEST = {"method": "POST", "uri": samples.URL, "body": ASK, "headers": HEADERS}
+STATUS = {"status": {"code": 200, "message": "OK"}, "headers": HEADERS}
+CURL = f"HTTP/2 200 \r\ncontent-type: application/json\r\n\r\n{TEXT}"
+
+
+def b64(data):
+    return base64.b64encode(data).decode()
+
+
+def cassette(response, key="interactions", request=REQUEST):
+    return yaml.safe_dump({key: [{"request": request, "response": response}]})
+
+
+def har(content, encoding=""):
+    headers = [
+        {"name": "Content-Type", "value": "application/json"},
+        {"name": "Content-Encoding", "value": encoding},
+    ]
+    request = {"method": "POST", "url": samples.URL, "headers": [], "postData": {"text": ASK}}
+    return json.dumps(
+        {
+            "log": {
+                "entries": [
+                    {"request": request, "response": {"status": 200, "headers": headers, "content": content}}
+                ]
+            }
+        }
+    )
+
+
+def nock(response, *headers):
+    entry = {
+        "scope": "https://gateway.example:443",
+        "method": "POST",
+        "path": "/v1/chat/completions",
+        "body": samples.ASK,
+    }
+    return json.dumps(
+        [
+            entry
+            | {
+                "status": 200,
+                "response": response,
+                "rawHeaders": ["Content-Type", "application/json", *headers],
+            }
+        ]
+    )
+
+
+FORMATS = {
+    "minimal line": samples.jsonl(samples.line(BODY)),
+    "line with parsed bodies": samples.jsonl(
+        {"request": {"url": samples.URL, "body": samples.ASK}, "response": {"status": "200", "body": BODY}}
+    ),
+    "lines as an array": json.dumps([samples.line(BODY)], indent=2),
+    "HAR": har({"text": TEXT}),
+    "HAR decoded, header kept": har({"text": TEXT}, "br"),
+    "HAR base64 brotli": har({"text": b64(brotli.compress(TEXT.encode())), "encoding": "base64"}, "br"),
+    "HAR base64 zstd": har({"text": b64(zstandard.compress(TEXT.encode())), "encoding": "base64"}, "zstd"),
+    "Polly chunks": har(
+        {"text": json.dumps([b64(PACKED[:10]), b64(PACKED[10:])]), "encoding": "base64"}, "gzip"
+    ),
+    "VCR.py": cassette(STATUS | {"body": {"string": TEXT}}),
+    "VCR.py gzipped": cassette(STATUS | {"body": {"string": PACKED}}),
+    "VCR.py httpx": cassette({"status_code": 200, "headers": HEADERS, "content": TEXT}),
+    "VCR.py with Python tags": cassette(STATUS | {"body": {"string": TEXT}}).replace(
+        "string: ", "string: !!python/unicode "
+    ),
+    "pydantic-ai": cassette(STATUS | {"parsed_body": BODY}),
+    "LangChain": yaml.safe_dump({"requests": [REQUEST], "responses": [STATUS | {"body": {"string": TEXT}}]}),
+    "Ruby VCR": cassette(STATUS | {"body": {"string": TEXT.encode()}}, "http_interactions").replace(
+        "!!binary", "!binary"
+    ),
+    "Ruby VCR base64": cassette(
+        STATUS | {"body": {"base64_string": b64(TEXT.encode())}}, "http_interactions"
+    ),
+    "go-vcr": cassette(
+        {"code": 200, "status": "200 OK", "body": TEXT},
+        request={"method": "POST", "url": samples.URL, "body": ASK},
+    ),
+    "nock": nock(BODY),
+    "nock gzipped": nock([PACKED[:9].hex(), PACKED[9:].hex()], "Content-Encoding", "gzip"),
+    "curl": CURL,
+    "curl after a greeting": f"HTTP/1.1 200 Connection established\r\n\r\nHTTP/1.1 100 Continue\r\n\r\n{CURL}",
+    "bare body": json.dumps(BODY, indent=2),
+    "raw SSE": ": ping\n\n"
+    + samples.sse(
+        samples.chunk({"role": "assistant", "content": "Hé 🌊"}, "stop") | {"usage": BODY["usage"]}
+    ),
+}
+SAVED = {
+    "as it is": str.encode,
+    "gzipped": lambda text: gzip.compress(text.encode()),
+    "with a BOM and CRLF": lambda text: text.replace("\r\n", "\n").replace("\n", "\r\n").encode("utf-8-sig"),
+    "as UTF-16": lambda text: text.encode("utf-16"),
+}
+
+
+def judged(*paths, profile="openai", jobs=1):
+    return replay(map(str, paths), Settings(profile=profile, out="out"), jobs)
+
+
+def written(name, data):
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_bytes(data if isinstance(data, bytes) else data.encode())
+    return name
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_every_format_however_saved_gives_the_same_finding(name):
+    for number, save in enumerate(SAVED.values()):
+        report = judged(written(f"recording{number}", save(FORMATS[name])))
+        assert (failing(report), report.exchanges, report.unreadable, report.client_faults) == (
+            {"usage.total-is-sum"},
+            1,
+            [],
+            0,
+        )
+        assert report.with_status("fail")[0].findings[0].source.startswith(f"recording{number}")
+
+
+@pytest.mark.parametrize(("name", "rules"), yaml.safe_load((FIXTURES / "expected.yaml").read_text()).items())
+def test_our_fixtures(name, rules):
+    report = judged(FIXTURES / name, profile=name.split("/")[0])
+    assert (failing(report), report.gate.exit_code) == (set(rules), int("failing" in name))
+
+
+@needs_shared
+def test_outside_recordings_load_and_get_their_verdicts():
+    entries = [json.loads(text) for text in (SHARED / "recordings/manifest.jsonl").read_text().splitlines()]
+    assert judged(SHARED / "recordings", SHARED / "captures").unreadable == []
+    for verdict in ("conformant", "nonconformant"):
+        files = [SHARED / "recordings" / entry["file"] for entry in entries if entry["expect"] == verdict]
+        for group in [files] if verdict == "conformant" else [[file] for file in files]:
+            assert judged(*group).verdict == verdict, group[0]
+
+
+@pytest.mark.parametrize(
+    "faults",
+    [(), ("no-done",), ("estimated-usage", "use-falls"), ("500-on-bad-json",), ("always-maintenance",)],
+)
+async def test_replay_agrees_with_the_live_run(faults):
+    ran = await demo(*faults, out="live", timeout=0.5 if "always-maintenance" in faults else 60)
+    again = judged("live", profile="square1")
+    assert again.verdict == ran.verdict
+    assert [(rule.id, rule.outcome, rule.passed, rule.failed) for rule in again.rules] == [
+        (rule.id, rule.outcome, rule.passed, rule.failed) for rule in ran.rules
+    ]
+
+
+def test_standard_input():
+    done = wireproof("replay", "-", "--profile", "openai", "--out", "out", stdin=gzip.compress(CURL.encode()))
+    assert (done.returncode, failing_in()) == (1, {"usage.total-is-sum"})
+
+
+def test_foreign_traffic_is_counted_and_never_green():
+    foreign = samples.line({"ok": True}, url="https://telemetry.example/v1/traces")
+    report = judged(written("log.jsonl", samples.jsonl(foreign)))
+    assert (report.gate.exit_code, report.exchanges, report.passed_over) == (3, 0, 1)
+
+
+def test_a_rule_that_needs_what_the_format_lacks_is_not_applicable():
+    report = judged(written("body.json", json.dumps(samples.completion())), profile="square1")
+    outcomes = {rule.id: rule.outcome for rule in report.rules}
+    assert (report.verdict, outcomes["request-id.present"], outcomes["limits.cap"]) == (
+        "conformant",
+        *["not_applicable"] * 2,
+    )
+
+
+def test_a_bad_request_is_the_clients_fault():
+    refusal = samples.line({"error": {"message": "m", "type": "t"}}, 400, ask={"model": "m"})
+    report = judged(written("log.jsonl", samples.jsonl(refusal)))
+    assert (report.verdict, report.client_faults, report.client_examples[0].at) == (
+        "conformant",
+        1,
+        "request /messages",
+    )
+
+
+def test_a_folder_may_hold_other_files():
+    for name, text in {
+        "README.md": "# Hi",
+        "ci.yaml": "on: [",
+        "package.json": "{}",
+        "rows.jsonl": '{"a": 1}\n',
+        "ok.txt": CURL,
+    }.items():
+        written(f"folder/{name}", text)
+    report = judged("folder")
+    assert (report.exchanges, report.unreadable) == (1, [])
+
+
+SOUND = samples.jsonl(samples.line(samples.completion()))
+LAUGHS = "a0: &a0 [xxxxxxxxxx]\n" + "".join(
+    f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 9)}]\n" for n in range(12)
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "message"),
+    [
+        ("bad.jsonl", SOUND + SOUND[:50] + "\n" + SOUND, "bad.jsonl:2: "),
+        ("bad.jsonl", '{"request": {"url": "/"}}\n', "bad.jsonl:1: Object missing required field `response`"),
+        ("bad.har", har({"text": TEXT})[:-30], "bad.har: entry 1: invalid JSON"),
+        ("bad.yaml", "interactions:\n- request: {}\n  response: {}\n", "bad.yaml#1: the entry has no 'url'"),
+        ("bad.yaml", "interactions:\n- [\n", "bad.yaml: line 3"),
+        ("bad.yaml", "interactions: !!python/object/apply:os.mkdir [made]", "bad.yaml#1"),
+        ("bad.yaml", LAUGHS, "aliases expand past the limit"),
+        ("bad.yaml", "a: &a [*a]", "aliases expand past the limit"),
+        ("bad.yaml", "a: " + "[" * 100_000, "nested deeper than the limit"),
+        ("bad.json", "[" * 100_000, "nested too deeply"),
+        ("bad.gz", gzip.compress(SOUND.encode() * 9)[:-12], "bad.gz: Compressed file ended"),
+        ("bad.jsonl.gz", gzip.compress(b"\n" * (1 << 20)) * 200, "expands past the limit"),
+        (
+            "bad.yaml",
+            cassette(STATUS | {"body": {"string": gzip.compress(bytes(65 << 20))}}),
+            "a body expands past the limit",
+        ),
+        ("bad.txt", "", "the file is empty"),
+        ("bad.png", b"\x89PNG\r\n\x1a\n\0\0", "bad.png: "),
+    ],
+    ids=lambda value: value if len(value) < 45 and isinstance(value, str) else "",
+)
+def test_damage_is_named_and_the_rest_is_judged(name, data, message):
+    report = judged(written(name, data), written("sound.jsonl", SOUND))
+    assert (report.gate.exit_code, report.verdict, report.exchanges > 0) == (2, "incomplete", True)
+    assert message in report.unreadable[0]
+    assert not Path("made").exists()
+
+
+def test_jobs_give_the_same_result(monkeypatch):
+    monkeypatch.setattr(sources, "BATCH", 4000)
+    bodies = [
+        BODY | {"id": str(n)} if n % 37 == 0 else samples.completion(id=str(n % 250)) for n in range(300)
+    ]
+    log = samples.jsonl(*map(samples.line, [*bodies, samples.stream("a")])) + "oops\n"
+    files = [written("log.jsonl", log), written("one.http", CURL), FIXTURES / "openai"]
+    one, two = judged(*files), judged(*files, jobs=2)
+    assert {"usage.total-is-sum", "identity.unique", "chunks.one-id"} <= failing(one)
+    assert replace(two, run=one.run) == one
+    assert len(read_report()["exhibits"]) < 25

@@ -1,0 +1,115 @@
+"""No secret reaches a file or the terminal, and a leak is reported all the same."""
+
+import json
+from pathlib import Path
+
+import pytest
+import samples
+from conftest import KEY, demo, everything_written, failing, failing_in, in_thread, python, wireproof
+from hypothesis import given
+from hypothesis import strategies as st
+
+from wireproof import Reply, judge
+from wireproof.contract import load_contract
+from wireproof.redaction import Redactor
+from wireproof.reference.gateway import Reference
+from wireproof.reference.turn import Refusal
+from wireproof.serving import serve
+
+SECRET = "tok/en+4f9a7c21d0e8b6"
+OTHERS = ["header-secret-91f3", "url-password-77ab", "query-secret-5c2e", "cookie-secret-3d4f"]
+
+
+def escaped(text):
+    return "".join(f"\\u{ord(char):04X}" for char in text)
+
+
+def echoing_gateway():
+    gateway = Reference(load_contract("square1"))
+
+    async def handler(request):
+        turn = gateway.admit(request)
+        turn.headers["set-cookie"] = f"session={OTHERS[3]}; Path=/"
+        if "top_p" in turn.fields:
+            turn.refusal = Refusal(400, "invalid_request", f"{request.headers} {request.url} {OTHERS}")
+        return gateway.respond(turn)
+
+    return serve(handler)
+
+
+@pytest.mark.parametrize("front_end", ["command", "pytest"])
+async def test_no_secret_is_written_or_shown(front_end):
+    Path("wireproof.toml").write_text(
+        f'profile = "square1"\nout = "out"\nheaders = {{ X-Tenant = "{OTHERS[0]}" }}'
+    )
+    async with echoing_gateway() as url:
+        env = {"WIREPROOF_BASE_URL": url.replace("//", f"//user:{OTHERS[1]}@") + f"/v1?api_key={OTHERS[2]}"}
+        suite = [
+            "pytest",
+            "--pyargs",
+            "wireproof.suite",
+            "--showlocals",
+            "--log-level=DEBUG",
+            "--junitxml=out/j.xml",
+        ]
+        arguments = suite if front_end == "pytest" else ["wireproof", "run"]
+        done = await in_thread(python, "-m", *arguments, "--alluredir", "out/allure", env=env)
+    assert (done.returncode, "auth.key-not-echoed" in failing_in()) == (1, True)
+    assert [secret for secret in [KEY, *OTHERS] if secret in done.text + everything_written()] == []
+
+
+async def test_a_key_split_across_frames_is_hidden_and_reported_in_replay_too():
+    assert failing(await demo("key-in-pieces")) == {"auth.key-not-echoed"}
+    assert KEY[10:15] not in "".join(
+        text for text in everything_written().split('\\"content\\":')[1:] for text in [text[:12]]
+    )
+    assert wireproof("replay", "out", "--profile", "square1", "--out", "again").returncode == 1
+    assert failing_in("again") == {"auth.key-not-echoed"}
+
+
+@given(st.lists(st.integers(0, len(SECRET)), max_size=6))
+def test_any_split_is_redacted(cuts):
+    edges = [0, *sorted(cuts), len(SECRET)]
+    pieces = [SECRET[start:end] for start, end in zip(edges, edges[1:], strict=False)]
+    clean = Redactor({SECRET: "key"}).scrub(samples.exchange(samples.stream("é ", *pieces, "!")))
+    assert (Reply(clean).text, [leak.secret for leak in clean.leaks]) == ("é [redacted]!", ["key"])
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        samples.completion(SECRET),
+        json.dumps(samples.completion("@")).replace("@", escaped(SECRET)),
+        json.dumps(samples.completion(SECRET)).replace("/", "\\/"),
+        samples.stream(SECRET[:7], SECRET[7:]),
+    ],
+)
+def test_a_key_in_an_imported_recording_is_hidden_and_reported(body):
+    sent = {"Authorization": f"Bearer {SECRET}", "Cookie": f"a={OTHERS[3]}"}
+    Path("log.jsonl").write_text(
+        samples.jsonl(samples.line(body, sent_headers=sent, url=f"{samples.URL}?key={OTHERS[2]}"))
+    )
+    done = wireproof("replay", "log.jsonl", "--profile", "openai", "--out", "out")
+    assert (done.returncode, failing_in()) == (1, {"auth.key-not-echoed"})
+    written = done.text + everything_written()
+    assert [part for part in [SECRET[7:], escaped(SECRET)[-30:], *OTHERS] if part in written] == []
+
+
+def test_an_echo_of_a_refused_key_is_no_leak():
+    body = {"error": {"message": f"Wrong key: {SECRET}", "type": "invalid_request_error"}}
+    assert judge(samples.exchange(body, status=401, sent_headers={"authorization": f"Bearer {SECRET}"})).ok
+
+
+def test_a_short_word_as_key_corrupts_no_evidence():
+    sound = samples.exchange(samples.completion("a test"), sent_headers={"authorization": "Bearer test"})
+    clean = Redactor({"test": "key"}).scrub(sound)
+    assert (clean.response, clean.request.headers) == (sound.response, {"authorization": "Bearer [redacted]"})
+
+
+def test_a_key_goes_over_plain_http_only_to_loopback():
+    done = wireproof("run", "--base-url", "http://gateway.invalid", "--profile", "openai")
+    assert (done.returncode, "--allow-insecure-http" in done.text, Path("reports").exists()) == (
+        2,
+        True,
+        False,
+    )

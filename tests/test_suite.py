@@ -1,0 +1,121 @@
+"""The pytest suite, the `gateway` fixture and the Python API."""
+
+import json
+from pathlib import Path
+
+import httpx
+import pytest
+import samples
+from conftest import FIXTURES, demo, evidence, failing, failing_in, in_thread, python, read_report, wireproof
+
+from wireproof import judge
+from wireproof.contract import load_contract
+from wireproof.engine import embedded
+
+SUITE = (
+    "-m",
+    "pytest",
+    "--pyargs",
+    "wireproof.suite",
+    "--wireproof-profile",
+    "square1",
+    "--wireproof-out",
+    "out",
+)
+
+
+async def suite(*arguments, faults=(), start=SUITE, **how):
+    async with embedded.reference(load_contract("square1"), faults) as url:
+        return await in_thread(python, *start, "--wireproof-base-url", url, *arguments, **how)
+
+
+@pytest.mark.parametrize("faults", [(), ("no-done", "wrong-401-code", "created-changes")])
+@pytest.mark.parametrize("workers", ["0", "2"])
+async def test_pytest_and_xdist_agree_with_the_command(faults, workers):
+    done, ran = await suite("-n", workers, faults=faults), await demo(*faults, out="command")
+    assert (done.returncode, failing_in(), read_report()["verdict"]) == (
+        ran.gate.exit_code,
+        failing(ran),
+        ran.verdict,
+    )
+    assert read_report()["run"]["narrowed"] == []
+    assert wireproof("verify", "out").returncode == 0
+
+
+async def test_k_sends_only_what_it_selects():
+    done = await suite("-k", "unicode")
+    assert (done.returncode, {line["intent"]["case"] for line in evidence()}) == (
+        0,
+        {"preflight", "chat.unicode"},
+    )
+    assert read_report()["run"]["narrowed"]
+
+
+async def test_x_stops_sending_at_the_first_failure():
+    done = await suite("-x", faults=["no-done"])
+    assert (done.returncode, "1 failed, 1 passed" in done.text, len(evidence()) < 8) == (1, True, True)
+
+
+@pytest.mark.parametrize("option", ["--collect-only", "--setup-only"])
+def test_looking_sends_nothing(option):
+    done = python(*SUITE, "--wireproof-base-url", f"http://127.0.0.1:{embedded.free_port()}", option)
+    assert (done.returncode, Path("out").exists()) == (0, False)
+
+
+async def test_no_url_or_a_wrong_key_is_never_green():
+    assert python(*SUITE).returncode == pytest.ExitCode.USAGE_ERROR
+    done = await suite(env={"WIREPROOF_API_KEY": "sq-arca-wrong-key-1"})
+    assert (done.returncode, "refused the key" in done.text, len(evidence())) == (3, True, 1)
+
+
+async def test_rules_are_allure_steps_with_the_exchange_attached():
+    await suite("-k", "modes", "--alluredir", "allure", faults=["no-done"])
+    [result] = [json.loads(path.read_text()) for path in Path("allure").glob("*-result.json")]
+    [failed] = [step for step in result["steps"] if step["status"] == "failed"]
+    assert (failed["name"].split()[0], len(result["steps"]) > 30) == ("stream.done", True)
+    assert "curl" in Path("allure", failed["attachments"][0]["source"]).read_text()
+
+
+def test_one_item_for_each_recording():
+    done = python(*SUITE, "--wireproof-replay", FIXTURES / "square1", "-n", "2")
+    assert (done.returncode, "6 failed, 5 passed" in done.text, len(failing_in()) >= 6) == (1, True, True)
+
+
+@pytest.mark.parametrize(("faults", "summary"), [((), "2 passed"), (("no-done",), "1 failed, 1 passed")])
+async def test_the_gateway_fixture_judges_what_a_users_test_sends(faults, summary):
+    source = """
+import pytest
+
+@pytest.mark.asyncio
+@pytest.mark.parametrize("stream", [False, True])
+async def test_own(gateway, stream):
+    reply = await gateway.send(gateway.ask("Repeat exactly: tide", stream=stream))
+    assert reply.text == "tide"
+"""
+    Path("test_own.py").write_text(source)
+    done = await suite(faults=faults, start=("-m", "pytest", "test_own.py", "--wireproof-profile", "square1"))
+    assert summary in done.text
+
+
+def test_the_idle_plugin_imports_nothing_else():
+    Path("test_other.py").write_text(
+        "import sys\ndef test():\n    print(sorted(m for m in sys.modules if 'wireproof' in m))"
+    )
+    assert "['wireproof', 'wireproof.suite', 'wireproof.suite.plugin']" in python("-m", "pytest", "-s").text
+
+
+def test_judging_an_httpx_response():
+    request = httpx.Request("POST", samples.URL, json=samples.ASK | {"max_tokens": 1})
+    assert judge(httpx.Response(200, json=samples.completion())).ok
+    result = judge(httpx.Response(200, json=samples.completion(created=1), request=request))
+    assert ([found.rule for found in result.failures], [found.rule for found in result.warnings]) == (
+        ["limits.cap"],
+        ["identity.created"],
+    )
+    with pytest.raises(
+        AssertionError, match=r"limits\.cap at /usage/completion_tokens: expected at most 1, got 2"
+    ):
+        result.assert_conformant()
+    assert not judge(
+        httpx.Response(200, json={}, request=httpx.Request("GET", "https://gateway.example/health"))
+    )
