@@ -17,9 +17,7 @@ from wireproof.engine.output import Output
 from wireproof.reference import admission
 from wireproof.serving import serve
 
-hypothesis_settings.register_profile(
-    "seeded", derandomize=True, database=None, deadline=None, max_examples=60
-)
+hypothesis_settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 hypothesis_settings.load_profile("seeded")
 
 ROOT = Path(__file__).parents[1]

@@ -86,9 +86,7 @@ def write_fixtures():
     header = "# The rules that each recording breaks, under the profile that its folder names.\n"
     (ROOT / "fixtures/expected.yaml").write_text(header + yaml.safe_dump(expected, default_flow_style=None))
     shutil.rmtree(ROOT / "reports/sample", ignore_errors=True)
-    asyncio.run(
-        record(ROOT / "reports/sample", "square1", ["pings", "wrong-total", "created-changes"], level="quick")
-    )
+    asyncio.run(record(ROOT / "reports/sample", "square1", ["pings", "wrong-total", "created-changes"], level="quick"))
 
 
 if __name__ == "__main__":

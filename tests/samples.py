@@ -23,9 +23,7 @@ def chunk(delta, finish=None):
 
 
 def sse(*chunks):
-    return (
-        "".join(f"data: {json.dumps(each, ensure_ascii=False)}\n\n" for each in chunks) + "data: [DONE]\n\n"
-    )
+    return "".join(f"data: {json.dumps(each, ensure_ascii=False)}\n\n" for each in chunks) + "data: [DONE]\n\n"
 
 
 def stream(*texts):

@@ -7,12 +7,13 @@ import signal
 import ssl
 import sys
 import zlib
+from functools import cache
 from pathlib import Path
 
 import pytest
-from conftest import FIXTURES, KEY, demo, evidence, failing, python, read_report, run_against, wireproof
 from msgspec.structs import replace
 
+from conftest import FIXTURES, KEY, demo, evidence, failing, python, read_report, run_against, wireproof
 from wireproof.config import Settings
 from wireproof.contract import load_contract
 from wireproof.engine import embedded, live
@@ -26,6 +27,7 @@ from wireproof.serving import AbortError, Outgoing, play, serve
 JSON, SSE = {"content-type": "application/json"}, {"content-type": "text/event-stream"}
 
 
+@cache
 def bomb():
     packer = zlib.compressobj(wbits=31)
     return b"".join(packer.compress(bytes(1 << 20)) for _ in range(40)) + packer.flush()
@@ -57,7 +59,7 @@ BAD = {
     "one endless line": answering(200, SSE, forever(b"data: " + b"x" * 65536, 0.0)),
     "endless frames": answering(200, SSE, forever(b"data: {}\n\n" * 6000, 0.0)),
     "a reset": answering(200, JSON, lambda: [b"{", AbortError]),
-    "a gzip bomb": answering(200, JSON | {"content-encoding": "gzip"}, lambda packed=bomb(): [packed]),
+    "a gzip bomb": answering(200, JSON | {"content-encoding": "gzip"}, lambda: [bomb()]),
     "deep JSON": answering(200, JSON, lambda: [b"[" * 10_000 + b"]" * 10_000]),
     "a redirect": answering(307, {"location": "/elsewhere"}, list),
     "a login page": answering(200, {"content-type": "text/html"}, lambda: [b"<html>Sign in</html>"]),
@@ -69,9 +71,8 @@ BAD = {
 @pytest.mark.parametrize("name", BAD)
 async def test_a_gateway_that_is_bad_from_the_start(name):
     report = await run_against(BAD[name], "openai", models=("m",), timeout=0.3)
-    assert report.gate.exit_code == (
-        1 if name in ("one endless line", "endless frames", "a gzip bomb", "deep JSON") else 3
-    )
+    broke_a_rule = name.startswith(("hangs after", "pings", "one endless", "endless", "a gzip", "deep"))
+    assert report.gate.exit_code == (1 if broke_a_rule else 3)
     assert not [problem for problem in report.incomplete if "bug" in problem]
     assert Path("out/exchanges.jsonl").stat().st_size < 10 << 20
 
@@ -102,9 +103,7 @@ async def test_a_tls_failure_is_one_clear_message():
 
 def test_a_bad_ca_bundle_is_a_usage_error():
     Path("ca.pem").write_text(ssl.PEM_HEADER)
-    done = wireproof(
-        "run", "--base-url", "https://127.0.0.1:1", "--profile", "openai", "--ca-bundle", "ca.pem"
-    )
+    done = wireproof("run", "--base-url", "https://127.0.0.1:1", "--profile", "openai", "--ca-bundle", "ca.pem")
     assert (done.returncode, "ca.pem: not a usable CA bundle" in done.text) == (2, True)
 
 
@@ -151,17 +150,12 @@ async def test_a_bug_in_one_rule_is_ours_and_spoils_no_other(monkeypatch):
     monkeypatch.setitem(RULES, "chunks.one-id", replace(RULES["chunks.one-id"], check=lambda view: 1 / 0))
     report = await demo(level="quick", models=(admission.CHAT_MODEL,))
     assert (report.gate.exit_code, len(report.with_status("pass")) > 60) == (3, True)
-    assert (
-        "a bug in wireproof, not in the gateway: chunks.one-id raised ZeroDivisionError"
-        in report.incomplete[0]
-    )
+    assert "a bug in wireproof, not in the gateway: chunks.one-id raised ZeroDivisionError" in report.incomplete[0]
     assert failing(await demo("no-done", level="quick")) == {"stream.done"}
 
 
 def test_start_up_leaves_out_what_replay_does_not_need():
-    done = python(
-        "-X", "importtime", "-m", "wireproof", "replay", FIXTURES / "subq/passing", "--profile", "subq"
-    )
+    done = python("-X", "importtime", "-m", "wireproof", "replay", FIXTURES / "subq/passing", "--profile", "subq")
     loaded = {text.rpartition("| ")[2].strip() for text in done.text.splitlines()}
     assert "wireproof.rules" in loaded
     assert not loaded & {"openapi_core", "hypothesis", "httpx", "jsonschema", "uvicorn"}

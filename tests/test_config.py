@@ -5,8 +5,8 @@ from datetime import date
 from pathlib import Path
 
 import pytest
-from conftest import FIXTURES, demo, wireproof
 
+from conftest import FIXTURES, demo, wireproof
 from wireproof.config import Waiver, load_settings
 from wireproof.errors import InputError
 
@@ -88,11 +88,7 @@ async def test_warnings_can_fail_the_gate_but_not_the_verdict():
 )
 async def test_waivers_change_the_exit_code_and_never_the_verdict(waivers, code, problem):
     report = await demo("model-404", waivers=tuple(waivers))
-    assert (report.verdict, report.gate.exit_code, bool(report.gate.problems)) == (
-        "nonconformant",
-        code,
-        bool(problem),
-    )
+    assert (report.verdict, report.gate.exit_code, bool(report.gate.problems)) == ("nonconformant", code, bool(problem))
     assert problem in "".join(report.gate.problems)
 
 

@@ -5,12 +5,12 @@ import re
 from pathlib import Path
 
 import pytest
-import samples
 import yaml
-from conftest import FIXTURES, ROOT, SHARED, demo, failing, needs_shared, wireproof
 from openapi_core import OpenAPI
 from openapi_core.testing import MockRequest, MockResponse
 
+import samples
+from conftest import FIXTURES, ROOT, SHARED, demo, failing, needs_shared, wireproof
 from wireproof import Exchange, Response, judge
 from wireproof.contract import load_contract
 from wireproof.contract.lint import warnings
@@ -23,7 +23,7 @@ from wireproof.rules.registry import RULES
 from wireproof.rules.views import ORDER
 
 VENDOR_SPECS = [SHARED / "contracts/square1.openapi.yaml", *sorted(SHARED.glob("specs/*/openapi.*"))]
-SCHEMA_RULES = {"response.status", "response.headers", "response.media-type", "errors.envelope"}
+SCHEMA_RULES = {"response.status", "response.headers", "response.media-type", "errors.envelope", "errors.code-status"}
 
 
 def failures(exchange, profile="openai", **how):
@@ -62,9 +62,7 @@ def test_a_rule_comes_after_only_what_is_judged_before_it():
 
 
 def test_editing_a_body_schema_changes_the_verdict(tmp_path):
-    spec = edited(
-        tmp_path, lambda doc: doc["components"]["schemas"]["ChatCompletion"]["required"].append("region")
-    )
+    spec = edited(tmp_path, lambda doc: doc["components"]["schemas"]["ChatCompletion"]["required"].append("region"))
     assert failures(samples.exchange(samples.completion())) == []
     assert failures(samples.exchange(samples.completion()), spec=spec) == [("body.schema", "/region")]
 
@@ -73,39 +71,29 @@ def test_editing_the_chunk_schema_changes_the_verdict(tmp_path):
     spec = edited(
         tmp_path, lambda doc: doc["components"]["schemas"]["ChatCompletionChunk"]["required"].append("region")
     )
-    assert failures(samples.exchange(samples.stream("a")), spec=spec) == [
-        ("chunks.schema", "frame 1 /region")
-    ]
+    assert failures(samples.exchange(samples.stream("a")), spec=spec) == [("chunks.schema", "frame 1 /region")]
 
 
 def test_editing_headers_and_media_types_changes_the_verdict(tmp_path):
     def change(document):
-        chat_responses(document)["200"]["headers"] = {
-            "X-Region": {"required": True, "schema": {"enum": ["kr"]}}
-        }
+        chat_responses(document)["200"]["headers"] = {"X-Region": {"required": True, "schema": {"enum": ["kr"]}}}
         del chat_responses(document)["200"]["content"]["text/event-stream"]
 
     spec = edited(tmp_path, change)
-    assert failures(samples.exchange(samples.completion()), spec=spec) == [
-        ("response.headers", "header x-region")
-    ]
+    assert failures(samples.exchange(samples.completion()), spec=spec) == [("response.headers", "header x-region")]
     streamed = samples.exchange(samples.stream("a"), headers={"x-region": "kr"})
     assert failures(streamed, spec=spec) == [("response.media-type", "header content-type")]
 
 
 def test_editing_statuses_changes_the_verdict(tmp_path):
     spec = edited(tmp_path, lambda doc: chat_responses(doc).pop("503"), "square1")
-    busy = samples.exchange(
-        {"error": {"message": "m", "type": "t"}}, status=503, headers={"x-sq1-request-id": "1"}
-    )
+    busy = samples.exchange({"error": {"message": "m", "type": "t"}}, status=503, headers={"x-sq1-request-id": "1"})
     assert failures(busy, "square1") == []
     assert failures(busy, "square1", spec=spec) == [("response.status", "status")]
 
 
 def paths_in(value, path=()):
-    children = (
-        value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
-    )
+    children = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
     for key, child in children:
         yield (*path, key)
         yield from paths_in(child, (*path, key))
@@ -125,9 +113,7 @@ def bent_responses():
             for value in (MISSING, None, "text", 1.5):
                 yield Response(sound.status, sound.headers, json.dumps(changed(body, path, value)).encode())
         for name in [name for name in sound.headers if name.startswith(("x-", "content-type"))]:
-            yield Response(
-                sound.status, sound.headers | {name: "6m0s" if name[0] == "x" else "text/csv"}, sound.body
-            )
+            yield Response(sound.status, sound.headers | {name: "6m0s" if name[0] == "x" else "text/csv"}, sound.body)
         yield Response(418, sound.headers, sound.body)
 
 
@@ -136,9 +122,7 @@ def test_we_agree_with_openapi_core_wherever_it_can_judge():
     request = MockRequest("http://localhost", "post", "/v1/chat/completions")
     verdicts = []
     for response in bent_responses():
-        mock = MockResponse(
-            response.body, response.status, response.headers, response.headers["content-type"]
-        )
+        mock = MockResponse(response.body, response.status, response.headers, response.headers["content-type"])
         theirs = any(True for _ in oracle.iter_response_errors(request, mock))
         ours = {rule for rule, _ in failures(Exchange(None, response), "square1")}
         assert theirs == any(rule in SCHEMA_RULES or rule.endswith(".schema") for rule in ours), response
@@ -158,11 +142,7 @@ async def test_a_vendors_document_drives_a_whole_run(spec):
 
 
 def test_other_operations_nullable_and_recursion(tmp_path):
-    node = {
-        "type": "object",
-        "required": ["name"],
-        "properties": {"name": {"type": "string", "nullable": True}},
-    }
+    node = {"type": "object", "required": ["name"], "properties": {"name": {"type": "string", "nullable": True}}}
     node["properties"]["child"] = {"$ref": "#/components/schemas/Node"}
 
     def change(document):
@@ -190,9 +170,7 @@ def test_other_operations_nullable_and_recursion(tmp_path):
     ],
 )
 def test_a_broken_document_gets_a_message_with_the_place(tmp_path, schema, message):
-    spec = edited(
-        tmp_path, lambda doc: chat_responses(doc)["200"]["content"]["application/json"].update(schema=schema)
-    )
+    spec = edited(tmp_path, lambda doc: chat_responses(doc)["200"]["content"]["application/json"].update(schema=schema))
     with pytest.raises(InputError, match=re.escape(message)):
         load_contract("openai", spec)
 

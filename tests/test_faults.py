@@ -1,8 +1,8 @@
 """Every rule has a fault that trips it and no other, and no legal oddity trips any."""
 
 import pytest
-from conftest import demo, failing
 
+from conftest import demo, failing
 from wireproof.contract import load_contract
 from wireproof.contract.profile import BUILT_IN
 from wireproof.reference import admission

@@ -4,8 +4,8 @@ from itertools import islice
 from pathlib import Path
 
 import pytest
-from conftest import demo, evidence, failing_in, in_thread, read_report, wireproof
 
+from conftest import demo, evidence, failing_in, in_thread, read_report, wireproof
 from wireproof.contract import load_contract
 from wireproof.contract.profile import BUILT_IN
 from wireproof.engine import embedded
@@ -16,9 +16,7 @@ from wireproof.generate.shape import Shape
 def draw(profile, seed=0, count=valid.POOL, **how):
     shape = Shape(load_contract(profile))
     recipe = valid.Recipe(shape, frozenset({"tools", "images"}), **how)
-    return shape, [
-        {"model": "m"} | each for each in islice(valid.draw_many(valid.requests(recipe), seed), count)
-    ]
+    return shape, [{"model": "m"} | each for each in islice(valid.draw_many(valid.requests(recipe), seed), count)]
 
 
 @pytest.mark.parametrize("profile", BUILT_IN)
@@ -34,7 +32,7 @@ def test_jsonschema_confirms_each_request_is_what_it_claims(profile):
 def test_the_default_draw_is_the_same_everywhere():
     """If this fails after an upgrade of Hypothesis, certificates can no longer be repeated: pin it."""
     digest = hashlib.sha256(json.dumps(draw("square1")[1]).encode()).hexdigest()
-    assert digest[:16] == "DIGEST"
+    assert digest[:16] == "cc37b3818cae528f"
     assert draw("square1", seed=1)[1] != draw("square1")[1]
 
 
@@ -48,16 +46,12 @@ async def test_a_default_run_covers_every_field_and_kind_of_fault_within_budget(
     ]
     names = {spot.site.rpartition("/")[2] for request in sent for spot in shape.walk(request)}
     assert shape.own_names <= names
-    faults = [
-        line["intent"]["cause"].split() for line in lines if line["intent"]["case"] == "generated.invalid"
-    ]
+    faults = [line["intent"]["cause"].split() for line in lines if line["intent"]["case"] == "generated.invalid"]
     assert {kind for kind, _ in faults} == {"missing", "type", "enum", "pattern", "bound"}
     assert shape.own_names <= {site.rpartition("/")[2] for _, site in faults}
-    assert (
-        report.spend.requests <= 250,
-        report.spend.completions <= 80,
-        report.spend.output_tokens <= 1500,
-    ) == (True,) * 3
+    assert (report.spend.requests <= 250, report.spend.completions <= 80, report.spend.output_tokens <= 1500) == (
+        True,
+    ) * 3
 
 
 def test_bounds_come_from_the_loaded_document(tmp_path):
@@ -82,15 +76,7 @@ async def test_a_failure_is_shrunk_saved_and_can_be_sent_again():
     for faults, code in [(["refuses-temperature-two"], 1), ([], 0)]:
         async with embedded.reference(load_contract("square1"), faults) as url:
             done = await in_thread(
-                wireproof,
-                "resend",
-                "out/failures.jsonl",
-                "--base-url",
-                url,
-                "--profile",
-                "square1",
-                "--out",
-                "again",
+                wireproof, "resend", "out/failures.jsonl", "--base-url", url, "--profile", "square1", "--out", "again"
             )
         assert done.returncode == code
 

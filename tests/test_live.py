@@ -5,8 +5,8 @@ import json
 from pathlib import Path
 
 import pytest
-from conftest import KEY, demo, evidence, failing, in_thread, run_against, wireproof
 
+from conftest import KEY, demo, evidence, failing, in_thread, run_against, wireproof
 from wireproof.config import Settings
 from wireproof.contract import load_contract
 from wireproof.engine import embedded
@@ -87,22 +87,13 @@ async def test_each_model_gets_a_result_of_its_own():
 async def test_a_feature_that_is_turned_off_is_reported_as_untested():
     report = await demo(features={"tools": False})
     [rule] = [rule for rule in report.rules if rule.id == "tools.choice"]
-    assert (report.verdict, report.scope, rule.reason) == (
-        "conformant",
-        "partial run",
-        "needs a model with tools",
-    )
+    assert (report.verdict, report.scope, rule.reason) == ("conformant", "partial run", "needs a model with tools")
 
 
 async def test_an_open_gateway_passes_only_where_no_key_is_due():
-    assert failing(await run_against(square1(keys=()), key="")) == {
-        "auth.key-required",
-        "auth.catalog-needs-key",
-    }
+    assert failing(await run_against(square1(keys=()), key="")) == {"auth.key-required", "auth.catalog-needs-key"}
     assert (await run_against(square1(keys=()), keyless=True)).verdict == "conformant"
-    assert (
-        await run_against(Reference(load_contract("openai"), keys=()), "openai", key="")
-    ).verdict == "conformant"
+    assert (await run_against(Reference(load_contract("openai"), keys=()), "openai", key="")).verdict == "conformant"
 
 
 @pytest.mark.parametrize("profile", ["square1", "subq", "openai"])
@@ -122,30 +113,16 @@ async def test_budgets_are_reserved_before_sending():
 
 async def test_a_dry_run_sends_nothing_and_bounds_the_real_one():
     gateway = square1()
-    done = await in_thread(
-        wireproof, "run", "--profile", "square1", "--base-url", "http://127.0.0.1:1", "--dry-run"
-    )
-    requests, tokens = map(
-        int, next(text for text in done.text.splitlines() if text.startswith("total")).split()[-2:]
-    )
+    done = await in_thread(wireproof, "run", "--profile", "square1", "--base-url", "http://127.0.0.1:1", "--dry-run")
+    requests, tokens = map(int, next(text for text in done.text.splitlines() if text.startswith("total")).split()[-2:])
     report = await run_against(gateway)
-    assert (done.returncode, report.spend.requests, report.spend.output_tokens < tokens) == (
-        0,
-        requests,
-        True,
-    )
+    assert (done.returncode, report.spend.requests, report.spend.output_tokens < tokens) == (0, requests, True)
 
 
 async def test_every_valid_request_but_the_clamp_probe_has_a_small_cap():
     await demo()
-    valid = [
-        line
-        for line in evidence()
-        if line["intent"]["kind"] != "invalid" and "chat" in line["request"]["url"]
-    ]
-    uncapped = {
-        line["intent"]["case"] for line in valid if json.loads(line["request"]["body"])["max_tokens"] > 64
-    }
+    valid = [line for line in evidence() if line["intent"]["kind"] != "invalid" and "chat" in line["request"]["url"]]
+    uncapped = {line["intent"]["case"] for line in valid if json.loads(line["request"]["body"])["max_tokens"] > 64}
     assert uncapped == {"limits.huge-cap"}
     assert worst_case({"max_tokens": 5, "n": 2}) == 10
 
@@ -170,9 +147,7 @@ async def test_a_spent_quota_stops_the_run_with_its_reset_time(code):
 
 async def test_a_retry_waits_as_told_and_keeps_each_attempt():
     await demo("passing-model_overloaded")
-    first, second = [
-        line for line in evidence() if line["response"]["status"] == 529 or line["intent"].get("attempt")
-    ]
+    first, second = [line for line in evidence() if line["response"]["status"] == 529 or line["intent"].get("attempt")]
     assert second["request"]["body"] == first["request"]["body"]
     assert second["timing"]["started"] - first["timing"]["started"] >= 1
 
@@ -209,10 +184,7 @@ async def test_wait_outlasts_a_slow_start():
 
 async def test_an_upstream_that_nothing_reaches_is_incomplete():
     report = await run_against(square1(), upstream_port=embedded.free_port())
-    assert (report.gate.exit_code, "nothing reached the scripted upstream" in report.incomplete[0]) == (
-        3,
-        True,
-    )
+    assert (report.gate.exit_code, "nothing reached the scripted upstream" in report.incomplete[0]) == (3, True)
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,9 @@ from pathlib import Path
 import httpx
 import openai
 import pytest
-import samples
-from conftest import FIXTURES, KEY, evidence, everything_written, failing, failing_in, listening, wireproof
 
+import samples
+from conftest import FIXTURES, KEY, everything_written, evidence, failing, failing_in, listening, wireproof
 from wireproof.config import Settings
 from wireproof.contract import load_contract
 from wireproof.engine.output import Output
@@ -21,25 +21,16 @@ from wireproof.reference.faults import named
 from wireproof.reference.gateway import Reference
 from wireproof.serving import AbortError, Outgoing, play, serve
 
-ASK = {
-    "model": admission.CHAT_MODEL,
-    "messages": [{"role": "user", "content": "Tell a story."}],
-    "max_tokens": 5,
-}
+ASK = {"model": admission.CHAT_MODEL, "messages": [{"role": "user", "content": "Tell a story."}], "max_tokens": 5}
 
 
 @asynccontextmanager
 async def proxied(handler, profile="square1"):
     async with serve(handler) as target:
-        output, ready = (
-            Output("proxy", Settings(profile=profile, base_url=target, out="out")),
-            asyncio.Future(),
-        )
+        output, ready = (Output("proxy", Settings(profile=profile, base_url=target, out="out")), asyncio.Future())
         task = asyncio.create_task(run_proxy(output, "127.0.0.1", 0, ready.set_result))
         headers, limits = {"authorization": f"Bearer {KEY}"}, httpx.Limits(max_connections=None)
-        async with httpx.AsyncClient(
-            base_url=await ready, headers=headers, limits=limits, timeout=30
-        ) as client:
+        async with httpx.AsyncClient(base_url=await ready, headers=headers, limits=limits, timeout=30) as client:
             yield client, output
         task.cancel()
         with suppress(asyncio.CancelledError):
@@ -67,13 +58,8 @@ async def test_bytes_are_relayed_unchanged_and_as_they_arrive():
 
 
 async def test_a_hundred_streams_at_once_lose_no_exchange():
-    async with proxied(Reference(load_contract("square1"), named(["gzip"]), per_token=0.02)) as (
-        client,
-        output,
-    ):
-        await asyncio.gather(
-            *(client.post("/v1/chat/completions", json=ASK | {"stream": True}) for _ in range(100))
-        )
+    async with proxied(Reference(load_contract("square1"), named(["gzip"]), per_token=0.02)) as (client, output):
+        await asyncio.gather(*(client.post("/v1/chat/completions", json=ASK | {"stream": True}) for _ in range(100)))
     report = output.close()
     assert (report.exchanges, report.verdict, failing(report)) == (100, "conformant", set())
     assert KEY not in everything_written()
@@ -83,9 +69,7 @@ async def test_a_disconnect_and_a_cut_are_passed_on():
     hung_up = asyncio.Event()
 
     async def handler(request):
-        return Outgoing(
-            200, {}, play([b"data: {}\n\n", 60.0 if "slow" in request.url else AbortError], hung_up.set)
-        )
+        return Outgoing(200, {}, play([b"data: {}\n\n", 60.0 if "slow" in request.url else AbortError], hung_up.set))
 
     async with proxied(handler) as (client, _):
         async with client.stream("POST", "/v1/chat/completions?slow") as response:
@@ -97,26 +81,22 @@ async def test_a_disconnect_and_a_cut_are_passed_on():
 
 
 def test_the_commands_with_the_official_sdk():
-    with listening("serve", "--fault", "pings", "--fault", "wrong-total") as gateway:
-        with listening("proxy", "--base-url", gateway.url, "--profile", "square1", "--out", "out") as proxy:
-            client = openai.OpenAI(base_url=proxy.url, api_key=KEY)
-            plain = client.chat.completions.create(**ASK).choices[0].message.content
-            chunks = list(client.chat.completions.create(**ASK, stream=True))
-            with client.chat.completions.stream(
-                **ASK | {"max_tokens": 40}, tools=[tool("look")], tool_choice="required"
-            ) as stream:
-                [call] = stream.get_final_completion().choices[0].message.tool_calls
-            assert admission.CHAT_MODEL in [model.id for model in client.models.list()]
-            with pytest.raises(openai.BadRequestError):
-                client.chat.completions.create(**ASK | {"model": "other"})
+    with (
+        listening("serve", "--fault", "pings", "--fault", "wrong-total") as gateway,
+        listening("proxy", "--base-url", gateway.url, "--profile", "square1", "--out", "out") as proxy,
+    ):
+        client = openai.OpenAI(base_url=proxy.url, api_key=KEY)
+        plain = client.chat.completions.create(**ASK).choices[0].message.content
+        chunks = list(client.chat.completions.create(**ASK, stream=True))
+        forced = ASK | {"max_tokens": 40, "tools": [tool("look")], "tool_choice": "required"}
+        with client.chat.completions.stream(**forced) as stream:
+            [call] = stream.get_final_completion().choices[0].message.tool_calls
+        assert admission.CHAT_MODEL in [model.id for model in client.models.list()]
+        with pytest.raises(openai.BadRequestError):
+            client.chat.completions.create(**ASK | {"model": "other"})
     assert plain == "".join(chunk.choices[0].delta.content or "" for chunk in chunks if chunk.choices)
     assert json.loads(call.function.arguments) == {"city": "Oslo"}
-    assert (proxy.returncode, gateway.returncode, failing_in(), len(evidence())) == (
-        1,
-        0,
-        {"usage.total-is-sum"},
-        5,
-    )
+    assert (proxy.returncode, gateway.returncode, failing_in(), len(evidence())) == (1, 0, {"usage.total-is-sum"}, 5)
     assert proxy.text.startswith("FAIL usage.total-is-sum at /usage/total_tokens")
     assert wireproof("verify", "out").returncode == 0
 
@@ -127,9 +107,7 @@ async def test_playback_keeps_pings_and_answers_the_same_request():
         for line in map(json.loads, recording.read_text().splitlines()):
             response = await client.post("/v1/chat/completions", content=line["request"]["body"])
             assert response.text == line["response"]["body"]
-        assert (
-            ": ping" in (await client.post("/v1/chat/completions", json=samples.ASK | {"stream": True})).text
-        )
+        assert ": ping" in (await client.post("/v1/chat/completions", json=samples.ASK | {"stream": True})).text
         assert (await client.get("/v1/models")).status_code == 404
 
 

@@ -9,13 +9,13 @@ from xml.etree import ElementTree
 
 import jsonschema
 import pytest
-import refresh
-import samples
-from conftest import KEY, ROOT, demo, evidence, everything_written, in_thread, read_report, wireproof
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+import refresh
+import samples
+from conftest import KEY, ROOT, demo, everything_written, evidence, in_thread, read_report, wireproof
 from wireproof.config import Settings
 from wireproof.contract import load_contract
 from wireproof.engine import embedded, live
@@ -24,7 +24,8 @@ from wireproof.engine.verify import verify
 from wireproof.report import folder, html, text
 from wireproof.report.result import read_report as load_report
 
-HOSTILE = "<script>alert(1)</script>\x1b[31m\x00\u202e`` [x](http://a.example) | $(touch pwned) ' \"\n::error::x ##[error] ]]>"
+HOSTILE = "<script>alert(1)</script>\x1b[31m\x00\u202e`` [x](http://a.example) | $(touch pwned) ' \""
+HOSTILE += "\n::error::x ##[error] ]]>"
 
 
 @pytest.mark.parametrize(("name", "content"), refresh.derived().items(), ids=lambda value: value[:30])
@@ -35,9 +36,7 @@ def test_derived_files_are_current(name, content):
 async def test_reports_and_evidence_fit_their_published_schemas():
     await demo("wrong-total", relay=True, cases=("relay.answers", "errors.bodies"))
     for name, documents in [("report", [read_report()]), ("exchange", evidence())]:
-        validator = jsonschema.Draft202012Validator(
-            json.loads((ROOT / f"reports/{name}.schema.json").read_text())
-        )
+        validator = jsonschema.Draft202012Validator(json.loads((ROOT / f"reports/{name}.schema.json").read_text()))
         assert [error.message for document in documents for error in validator.iter_errors(document)] == []
 
 
@@ -55,9 +54,7 @@ def test_a_gateways_text_stays_inert_everywhere():
         samples.line(samples.completion(object=HOSTILE), headers={"x-a": HOSTILE}),
     ]
     Path("<b>.jsonl").write_text(samples.jsonl(*lines, samples.line(f"data: {HOSTILE}\n\n"), {HOSTILE: 1}))
-    done = wireproof(
-        "replay", "<b>.jsonl", "--profile", "openai", "--out", "out", "--alluredir", "out/allure"
-    )
+    done = wireproof("replay", "<b>.jsonl", "--profile", "openai", "--out", "out", "--alluredir", "out/allure")
     assert done.returncode == 1
     page, markdown = (Path("out", name).read_text() for name in ("report.html", "report.md"))
     assert (page.count("<script"), "<script" in markdown, "<b>.json" in page + markdown) == (1, False, False)
@@ -77,14 +74,10 @@ def test_a_shell_word_gives_back_its_bytes(word):
 @pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
 async def test_the_curl_line_reproduces_the_failure():
     async with embedded.reference(load_contract("square1"), ["numeric-code"]) as url:
-        output = Output(
-            "run", Settings(profile="square1", base_url=url, out="out", cases=("errors.unknown-model",))
-        )
+        output = Output("run", Settings(profile="square1", base_url=url, out="out", cases=("errors.unknown-model",)))
         await live.run(output, KEY)
         [curl, *_] = [exhibit.curl for exhibit in output.close().exhibits if exhibit.curl]
-        shown = await in_thread(
-            subprocess.check_output, ["bash", "-c", f"WIREPROOF_API_KEY={KEY}; {curl}"], text=True
-        )
+        shown = await in_thread(subprocess.check_output, ["bash", "-c", f"WIREPROOF_API_KEY={KEY}; {curl}"], text=True)
     assert KEY not in curl
     assert '"message": "There is no such model.", "type": "invalid_request_error", "code": 400' in shown
 
@@ -102,9 +95,7 @@ async def test_the_curl_line_reproduces_the_failure():
 async def test_the_faulty_place_is_marked(fault, marked):
     report = await demo(fault, level="quick")
     found = report.with_status("fail")[0].findings[0]
-    [line] = [
-        line for line, is_marked in html.response_lines(report.exhibits[found.exhibit], found.at) if is_marked
-    ]
+    [line] = [line for line, is_marked in html.response_lines(report.exhibits[found.exhibit], found.at) if is_marked]
     assert marked in line
 
 
@@ -138,9 +129,7 @@ async def test_a_touched_or_missing_file_is_a_mismatch(name):
 
 async def test_fitting_hashes_do_not_save_a_forgery():
     report = await demo("no-done")
-    assert forge(replace(report, verdict="conformant")) == [
-        "the evidence gives nonconformant, not conformant"
-    ]
+    assert forge(replace(report, verdict="conformant")) == ["the evidence gives nonconformant, not conformant"]
     assert forge(replace(report, rules=report.with_status("pass")))
     report.run.rules_left_out = ["stream.done"]
     assert forge(report) == ["rules were left out, but the report claims a full run"]
@@ -169,12 +158,10 @@ async def test_diff_and_matrix():
     await demo("no-done", out="old")
     await demo("wrong-total", "created-changes", out="new", features={"images": False})
     done = wireproof("diff", "old", "new")
-    expected = "Regressions: usage.total-is-sum New warnings: chunks.steady Fixes: stream.done Lost coverage: accepts.images"
+    expected = "Regressions: usage.total-is-sum New warnings: chunks.steady Fixes: stream.done"
+    expected += " Lost coverage: accepts.images"
     assert (done.returncode, " ".join(done.text.split())) == (1, expected)
-    assert (wireproof("diff", "old", "old").returncode, wireproof("diff", "old", "nowhere").returncode) == (
-        0,
-        2,
-    )
+    assert (wireproof("diff", "old", "old").returncode, wireproof("diff", "old", "nowhere").returncode) == (0, 2)
     assert re.search(r"\| stream.done +\| FAIL +\| pass ", wireproof("matrix", "old", "new").text)
 
 
@@ -188,9 +175,5 @@ def test_the_ledger_commands():
 def test_output_without_a_terminal_is_plain_and_completion_works():
     done = wireproof("demo", "--fault", "no-done")
     assert (done.returncode, re.search(r"[\x1b\r]", done.text)) == (1, None)
-    env = {
-        "_WIREPROOF_COMPLETE": "bash_complete",
-        "COMP_WORDS": "wireproof run --profile sq",
-        "COMP_CWORD": "3",
-    }
+    env = {"_WIREPROOF_COMPLETE": "bash_complete", "COMP_WORDS": "wireproof run --profile sq", "COMP_CWORD": "3"}
     assert wireproof(env=env).text.strip() == "plain,square1"

@@ -1,14 +1,15 @@
 """No secret reaches a file or the terminal, and a leak is reported all the same."""
 
 import json
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
-import samples
-from conftest import KEY, demo, everything_written, failing, failing_in, in_thread, python, wireproof
 from hypothesis import given
 from hypothesis import strategies as st
 
+import samples
+from conftest import KEY, demo, everything_written, failing, failing_in, in_thread, python, wireproof
 from wireproof import Reply, judge
 from wireproof.contract import load_contract
 from wireproof.redaction import Redactor
@@ -39,19 +40,10 @@ def echoing_gateway():
 
 @pytest.mark.parametrize("front_end", ["command", "pytest"])
 async def test_no_secret_is_written_or_shown(front_end):
-    Path("wireproof.toml").write_text(
-        f'profile = "square1"\nout = "out"\nheaders = {{ X-Tenant = "{OTHERS[0]}" }}'
-    )
+    Path("wireproof.toml").write_text(f'profile = "square1"\nout = "out"\nheaders = {{ X-Tenant = "{OTHERS[0]}" }}')
     async with echoing_gateway() as url:
         env = {"WIREPROOF_BASE_URL": url.replace("//", f"//user:{OTHERS[1]}@") + f"/v1?api_key={OTHERS[2]}"}
-        suite = [
-            "pytest",
-            "--pyargs",
-            "wireproof.suite",
-            "--showlocals",
-            "--log-level=DEBUG",
-            "--junitxml=out/j.xml",
-        ]
+        suite = ["pytest", "--pyargs", "wireproof.suite", "--showlocals", "--log-level=DEBUG", "--junitxml=out/j.xml"]
         arguments = suite if front_end == "pytest" else ["wireproof", "run"]
         done = await in_thread(python, "-m", *arguments, "--alluredir", "out/allure", env=env)
     assert (done.returncode, "auth.key-not-echoed" in failing_in()) == (1, True)
@@ -60,9 +52,7 @@ async def test_no_secret_is_written_or_shown(front_end):
 
 async def test_a_key_split_across_frames_is_hidden_and_reported_in_replay_too():
     assert failing(await demo("key-in-pieces")) == {"auth.key-not-echoed"}
-    assert KEY[10:15] not in "".join(
-        text for text in everything_written().split('\\"content\\":')[1:] for text in [text[:12]]
-    )
+    assert KEY[5:10] not in everything_written().replace("sq-arca-", "")
     assert wireproof("replay", "out", "--profile", "square1", "--out", "again").returncode == 1
     assert failing_in("again") == {"auth.key-not-echoed"}
 
@@ -70,7 +60,7 @@ async def test_a_key_split_across_frames_is_hidden_and_reported_in_replay_too():
 @given(st.lists(st.integers(0, len(SECRET)), max_size=6))
 def test_any_split_is_redacted(cuts):
     edges = [0, *sorted(cuts), len(SECRET)]
-    pieces = [SECRET[start:end] for start, end in zip(edges, edges[1:], strict=False)]
+    pieces = [SECRET[start:end] for start, end in pairwise(edges)]
     clean = Redactor({SECRET: "key"}).scrub(samples.exchange(samples.stream("é ", *pieces, "!")))
     assert (Reply(clean).text, [leak.secret for leak in clean.leaks]) == ("é [redacted]!", ["key"])
 
@@ -108,8 +98,4 @@ def test_a_short_word_as_key_corrupts_no_evidence():
 
 def test_a_key_goes_over_plain_http_only_to_loopback():
     done = wireproof("run", "--base-url", "http://gateway.invalid", "--profile", "openai")
-    assert (done.returncode, "--allow-insecure-http" in done.text, Path("reports").exists()) == (
-        2,
-        True,
-        False,
-    )
+    assert (done.returncode, "--allow-insecure-http" in done.text, Path("reports").exists()) == (2, True, False)

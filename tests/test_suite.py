@@ -5,23 +5,14 @@ from pathlib import Path
 
 import httpx
 import pytest
+
 import samples
 from conftest import FIXTURES, demo, evidence, failing, failing_in, in_thread, python, read_report, wireproof
-
 from wireproof import judge
 from wireproof.contract import load_contract
 from wireproof.engine import embedded
 
-SUITE = (
-    "-m",
-    "pytest",
-    "--pyargs",
-    "wireproof.suite",
-    "--wireproof-profile",
-    "square1",
-    "--wireproof-out",
-    "out",
-)
+SUITE = ("-m", "pytest", "--pyargs", "wireproof.suite", "--wireproof-profile", "square1", "--wireproof-out", "out")
 
 
 async def suite(*arguments, faults=(), start=SUITE, **how):
@@ -33,21 +24,14 @@ async def suite(*arguments, faults=(), start=SUITE, **how):
 @pytest.mark.parametrize("workers", ["0", "2"])
 async def test_pytest_and_xdist_agree_with_the_command(faults, workers):
     done, ran = await suite("-n", workers, faults=faults), await demo(*faults, out="command")
-    assert (done.returncode, failing_in(), read_report()["verdict"]) == (
-        ran.gate.exit_code,
-        failing(ran),
-        ran.verdict,
-    )
+    assert (done.returncode, failing_in(), read_report()["verdict"]) == (ran.gate.exit_code, failing(ran), ran.verdict)
     assert read_report()["run"]["narrowed"] == []
     assert wireproof("verify", "out").returncode == 0
 
 
 async def test_k_sends_only_what_it_selects():
     done = await suite("-k", "unicode")
-    assert (done.returncode, {line["intent"]["case"] for line in evidence()}) == (
-        0,
-        {"preflight", "chat.unicode"},
-    )
+    assert (done.returncode, {line["intent"]["case"] for line in evidence()}) == (0, {"preflight", "chat.unicode"})
     assert read_report()["run"]["narrowed"]
 
 
@@ -112,10 +96,6 @@ def test_judging_an_httpx_response():
         ["limits.cap"],
         ["identity.created"],
     )
-    with pytest.raises(
-        AssertionError, match=r"limits\.cap at /usage/completion_tokens: expected at most 1, got 2"
-    ):
+    with pytest.raises(AssertionError, match=r"limits\.cap at /usage/completion_tokens: expected at most 1, got 2"):
         result.assert_conformant()
-    assert not judge(
-        httpx.Response(200, json={}, request=httpx.Request("GET", "https://gateway.example/health"))
-    )
+    assert not judge(httpx.Response(200, json={}, request=httpx.Request("GET", "https://gateway.example/health")))

@@ -57,9 +57,7 @@ def _examiner(profile: str, spec: str | Path | None) -> Examiner:
     return Examiner(load_contract(profile, Path(spec) if spec else None))
 
 
-def judge(
-    subject: Exchange | httpx.Response, profile: str = "openai", *, spec: str | Path | None = None
-) -> Judgement:
+def judge(subject: Exchange | httpx.Response, profile: str = "openai", *, spec: str | Path | None = None) -> Judgement:
     """Judge a response against a profile, or a vendor's OpenAPI document under that profile."""
     examiner = _examiner(profile, spec)
     exchange = subject if isinstance(subject, Exchange) else _from_httpx(subject)
@@ -75,28 +73,18 @@ def judge(
 
 def judgement(outcomes: Outcomes, levels: dict[str, str], problem: str = "") -> Judgement:
     def at_level(level: str) -> tuple[Finding, ...]:
-        failed = [
-            (name, findings)
-            for name, findings in outcomes.failed.items()
-            if levels.get(name, CLIENT) == level
-        ]
+        failed = [(name, findings) for name, findings in outcomes.failed.items() if levels.get(name, CLIENT) == level]
         return tuple(
-            Finding(name, found.at, found.expected, found.actual)
-            for name, findings in failed
-            for found in findings
+            Finding(name, found.at, found.expected, found.actual) for name, findings in failed for found in findings
         )
 
     crash = f"a bug in wireproof: {outcomes.crashed}" if outcomes.crashed else ""
-    return Judgement(
-        tuple(outcomes.passed), at_level("must"), at_level("should"), at_level(CLIENT), crash or problem
-    )
+    return Judgement(tuple(outcomes.passed), at_level("must"), at_level("should"), at_level(CLIENT), crash or problem)
 
 
 def _from_httpx(response: httpx.Response) -> Exchange:
     try:
-        got = Response(
-            response.status_code, fold_headers(response.headers.multi_items()) or None, response.content
-        )
+        got = Response(response.status_code, fold_headers(response.headers.multi_items()) or None, response.content)
     except RuntimeError:
         raise InputError("read the response before judging it: call read() or aread()") from None
     try:

@@ -97,8 +97,8 @@ class ToolCall(Struct, gc=False):
             (self.names, function.get("name")),
             (self.fragments, function.get("arguments")),
         ]:
-            if as_text(piece):
-                pieces.append(piece)
+            if text := as_text(piece):
+                pieces.append(text)
 
 
 class Piece(Struct, gc=False):

@@ -78,9 +78,7 @@ class _WaiversFile(Struct, forbid_unknown_fields=True):
     waivers: tuple[Waiver, ...] = ()
 
 
-def load_settings(
-    options: Mapping[str, Any], config: Path | None = None, target: str | None = None
-) -> Settings:
+def load_settings(options: Mapping[str, Any], config: Path | None = None, target: str | None = None) -> Settings:
     """Merge the three sources. Options that were not given are None or empty."""
     path, stored = _read_config(config)
     targets = stored.pop("targets", {})
@@ -93,14 +91,10 @@ def load_settings(
             raise InputError(f"{path}: {unknown('target', target, targets)}")
         stored = _overlay(stored, targets[target])
     stored |= {key: str(path.parent / stored[key]) for key in _PATHS if stored.get(key)}
-    if (path.parent / stored.get("profile", "") / "profile.yaml").is_file() and "/" in stored.get(
-        "profile", ""
-    ):
+    if (path.parent / stored.get("profile", "") / "profile.yaml").is_file() and "/" in stored.get("profile", ""):
         stored["profile"] = str(path.parent / stored["profile"])
 
-    given = {
-        key: value for key, value in options.items() if value is not None and value != () and value != {}
-    }
+    given = {key: value for key, value in options.items() if value is not None and value != () and value != {}}
     settings = _convert(_overlay(_overlay(stored, _environment()), given), Settings, "options or environment")
     for what, names, known in [("feature", settings.features, FEATURES), ("probe", settings.probes, PROBES)]:
         for name in [name for name in names if name not in known][:1]:
@@ -118,9 +112,7 @@ def read_waivers(path: Path) -> tuple[Waiver, ...]:
 
 
 def _environment() -> dict[str, Any]:
-    values: dict[str, Any] = {
-        key: os.environ.get(f"WIREPROOF_{key.upper()}", "").strip() for key in _FROM_ENVIRONMENT
-    }
+    values: dict[str, Any] = {key: os.environ.get(f"WIREPROOF_{key.upper()}", "").strip() for key in _FROM_ENVIRONMENT}
     values["models"] = os.environ.get("WIREPROOF_MODEL", "").replace(",", " ").split()
     return {key: value for key, value in values.items() if value}
 

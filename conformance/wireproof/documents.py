@@ -28,7 +28,7 @@ def _untagged(loader: _Loader, tag: str, node: yaml.Node) -> Any:
     return loader.construct_yaml_binary(node) if tag.endswith(("binary", "bytes")) else node.value  # type: ignore[arg-type]
 
 
-_Loader.add_multi_constructor("", _untagged)  # type: ignore[no-untyped-call]
+_Loader.add_multi_constructor("", _untagged)
 for _type, _pattern, _first in [
     ("null", r"~|null|Null|NULL|", ["~", "n", "N", ""]),
     ("bool", r"true|True|TRUE|false|False|FALSE", "tTfF"),

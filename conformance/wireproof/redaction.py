@@ -20,7 +20,7 @@ Edit = tuple[int, int, bytes]
 
 KEY_HEADERS = ("authorization", "api-key", "x-api-key")
 _SECRET_NAME = re.compile(
-    r"(^|[-_])(authorization|auth|cookie|(api)?key|token|secret|password|sig|signature|credentials?)$", re.I
+    r"(^|[-_])(authorization|auth|cookie|(api)?key|token|secret|password|sig|signature|credentials?)$", re.IGNORECASE
 )
 _USERINFO = re.compile(r"(?<=://)[^/?#]*(?=@)")
 _PARAMETER = re.compile(r"(?<=[?&])([^=&#]+)=([^&#]*)")
@@ -59,9 +59,7 @@ def url_secrets(url: str) -> list[str]:
 
 def mask_url(url: str) -> str:
     url = _USERINFO.sub("redacted", url)
-    return _PARAMETER.sub(
-        lambda found: f"{found[1]}=redacted" if _SECRET_NAME.search(found[1]) else found[0], url
-    )
+    return _PARAMETER.sub(lambda found: f"{found[1]}=redacted" if _SECRET_NAME.search(found[1]) else found[0], url)
 
 
 def reveals(reply: Reply, secret: str) -> bool:
@@ -126,9 +124,7 @@ class Redactor:
                 leaks += [Leak(label, "body") for label in found]
                 if timing and edits:
                     timing = replace(timing, arrivals=[(_moved(at, edits), t) for at, t in timing.arrivals])
-            response = Response(
-                response.status, self._mask_headers(response.headers, secrets, sent=False), body
-            )
+            response = Response(response.status, self._mask_headers(response.headers, secrets, sent=False), body)
         return replace(
             exchange,
             request=request,
@@ -138,9 +134,7 @@ class Redactor:
             leaks=tuple(dict.fromkeys(leaks)),
         )
 
-    def _mask_headers(
-        self, headers: Headers | None, secrets: dict[str, Label], *, sent: bool
-    ) -> Headers | None:
+    def _mask_headers(self, headers: Headers | None, secrets: dict[str, Label], *, sent: bool) -> Headers | None:
         def masked(name: str, value: str) -> str:
             if _SECRET_NAME.search(name) or (sent and name in self._headers):
                 return f"Bearer {MASK}" if value.startswith("Bearer ") else MASK
@@ -152,9 +146,7 @@ class Redactor:
 def _header_secrets(headers: Headers) -> Iterator[str]:
     for name, value in headers.items():
         if name.endswith("cookie"):
-            pairs = re.findall(
-                r"(?:^|,\s*)[^=;,\s]+=([^;,]*)" if name == "set-cookie" else r"=([^;]*)", value
-            )
+            pairs = re.findall(r"(?:^|,\s*)[^=;,\s]+=([^;,]*)" if name == "set-cookie" else r"=([^;]*)", value)
             yield from (pair.strip('"') for pair in pairs)
         elif _SECRET_NAME.search(name) and MASK not in value:
             yield value.rpartition(" ")[2]
@@ -172,9 +164,7 @@ def _spellings(secret: str) -> re.Pattern[bytes]:
     return re.compile(("".join(forms) + tail).encode(errors="replace"))
 
 
-def _edits(
-    data: bytes, secrets: Mapping[str, Label]
-) -> tuple[list[Edit], list[Literal["key", "upstream key"]]]:
+def _edits(data: bytes, secrets: Mapping[str, Label]) -> tuple[list[Edit], list[Literal["key", "upstream key"]]]:
     """Edits that mask every secret in `data`, and the labels of those found."""
     spans = [found.span() for found in _KEY_FORM.finditer(data)]
     labels = []
@@ -201,9 +191,7 @@ def _edits_across_frames(
     if b"data:" not in body:
         return [], []
     frames = chat.read_stream(body).frames
-    values = [
-        frame.event.data.decode(errors="replace") if frame.malformed else frame.value for frame in frames
-    ]
+    values = [frame.event.data.decode(errors="replace") if frame.malformed else frame.value for frame in frames]
     fields: dict[str, list[tuple[int, Any, Any]]] = defaultdict(list)
     for number in range(len(values)):
         for path, holder, key in _strings(values, number):
@@ -216,11 +204,7 @@ def _edits_across_frames(
         for number, holder, key in slots if edits else ():
             piece = holder[key].encode()
             end = start + len(piece)
-            own = [
-                (max(a - start, 0), b - start, new * (a >= start))
-                for a, b, new in edits
-                if a < end and b > start
-            ]
+            own = [(max(a - start, 0), b - start, new * (a >= start)) for a, b, new in edits if a < end and b > start]
             if own:
                 holder[key] = _apply(piece, own).decode(errors="replace")
                 changed.add(number)
@@ -228,11 +212,7 @@ def _edits_across_frames(
     rewritten = []
     for number in sorted(changed):
         event, value = frames[number].event, values[number]
-        data = (
-            value.encode().replace(b"\n", b"\ndata: ")
-            if frames[number].malformed
-            else msgspec.json.encode(value)
-        )
+        data = value.encode().replace(b"\n", b"\ndata: ") if frames[number].malformed else msgspec.json.encode(value)
         rewritten.append((event.start, event.end, b"data: " + data + b"\n\n" * event.closed))
     return rewritten, labels
 

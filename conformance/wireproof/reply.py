@@ -23,9 +23,8 @@ class Reply:
         self.headers: Headers = (response and response.headers) or {}
         self.body = body = response.body if response else b""
         self.media = self.headers.get("content-type", "").partition(";")[0].strip().lower()
-        self.sent, self.sent_malformed = (
-            chat.parse_json(request.body) if request and request.body else (None, "")
-        )
+        self.sent: Any
+        self.sent, self.sent_malformed = chat.parse_json(request.body) if request and request.body else (None, "")
         self.ask = chat.Ask({}, n=1) if intent and intent.kind == "invalid" else chat.read_ask(self.sent)
 
         self.json: Any = None

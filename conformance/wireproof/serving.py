@@ -13,15 +13,7 @@ from wireproof.errors import InputError
 from wireproof.exchange import Headers, Request, fold_headers
 
 Message = MutableMapping[str, Any]
-HOP_BY_HOP = {
-    "connection",
-    "keep-alive",
-    "proxy-authenticate",
-    "te",
-    "trailer",
-    "transfer-encoding",
-    "upgrade",
-}
+HOP_BY_HOP = {"connection", "keep-alive", "proxy-authenticate", "te", "trailer", "transfer-encoding", "upgrade"}
 
 
 class AbortError(Exception):
@@ -41,9 +33,7 @@ class Outgoing:
 Handler = Callable[[Request], Awaitable[Outgoing]]
 
 
-async def play(
-    parts: Iterable[Part], on_hang_up: Callable[[], None] | None = None
-) -> AsyncGenerator[bytes, None]:
+async def play(parts: Iterable[Part], on_hang_up: Callable[[], None] | None = None) -> AsyncGenerator[bytes, None]:
     try:
         for part in parts:
             if isinstance(part, bytes):
@@ -68,9 +58,7 @@ class _Server(uvicorn.Server):
 async def serve(handler: Handler, host: str = "127.0.0.1", port: int = 0) -> AsyncIterator[str]:
     """Serve in the running loop, and give the base URL. A client's disconnect cancels its handler."""
     try:
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        )
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise InputError(f"cannot listen on {host}:{port}: {error.strerror}") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -110,12 +98,8 @@ async def _answer(handler: Handler, scope: Message, receive: Any, send: Any) -> 
             break
     else:
         return
-    target = (scope["raw_path"] + (b"?" + scope["query_string"] if scope["query_string"] else b"")).decode(
-        "latin-1"
-    )
-    headers = fold_headers(
-        (name.decode("latin-1"), value.decode("latin-1")) for name, value in scope["headers"]
-    )
+    target = (scope["raw_path"] + (b"?" + scope["query_string"] if scope["query_string"] else b"")).decode("latin-1")
+    headers = fold_headers((name.decode("latin-1"), value.decode("latin-1")) for name, value in scope["headers"])
 
     async def respond() -> None:
         outgoing = await handler(Request(scope["method"], target, headers, bytes(body)))

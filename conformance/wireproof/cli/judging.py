@@ -15,10 +15,7 @@ if TYPE_CHECKING:
 
 def _announce(live: "Live") -> None:
     for model, features in live.features.items():
-        say(
-            f"Testing {model} at {live.session.target.name}"
-            + (f" ({', '.join(features)})" if features else "")
-        )
+        say(f"Testing {model} at {live.session.target.name}" + (f" ({', '.join(features)})" if features else ""))
 
 
 def _go_live(settings: "Settings", work: Any = None, narrowed: str = "") -> NoReturn:
@@ -33,16 +30,10 @@ def _go_live(settings: "Settings", work: Any = None, narrowed: str = "") -> NoRe
 @click.command()
 @options.sending
 @options.judged
-@click.option(
-    "--level", type=click.Choice(["quick", "full"]), help="quick is a smoke test of at most 15 completions."
-)
+@click.option("--level", type=click.Choice(["quick", "full"]), help="quick is a smoke test of at most 15 completions.")
 @click.option("--quick", is_flag=True, help="The same as --level quick.")
-@click.option(
-    "--case", "cases", multiple=True, metavar="ID", help="Run only these cases; * matches anything."
-)
-@click.option(
-    "--probe", "probes", multiple=True, metavar="NAME", help="Costly probes: long-input, rate-limit."
-)
+@click.option("--case", "cases", multiple=True, metavar="ID", help="Run only these cases; * matches anything.")
+@click.option("--probe", "probes", multiple=True, metavar="NAME", help="Costly probes: long-input, rate-limit.")
 @click.option("--embedding-model", metavar="ID", help="[default: the first one listed]")
 @click.option("--byok-model", metavar="ID", help="An @provider/model to call on your own provider key.")
 @click.option("--file-id", metavar="ID", help="An uploaded file to refer to.")
@@ -96,9 +87,7 @@ def resend(file: str, **given: Any) -> None:
     saved = explore.saved_requests(file)
     models = given["models"] or tuple(exchange.intent.model for exchange in saved[:1] if exchange.intent)
     _go_live(
-        options.settings_from(given | {"models": models}),
-        partial(explore.resend, saved=saved),
-        "saved requests only",
+        options.settings_from(given | {"models": models}), partial(explore.resend, saved=saved), "saved requests only"
     )
 
 
@@ -106,20 +95,14 @@ def resend(file: str, **given: Any) -> None:
 @click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, allow_dash=True))
 @options.judged
 @click.option(
-    "--jobs",
-    type=click.IntRange(1, 61),
-    default=1,
-    show_default=True,
-    help="Processes to spread the work over.",
+    "--jobs", type=click.IntRange(1, 61), default=1, show_default=True, help="Processes to spread the work over."
 )
 def replay(paths: tuple[str, ...], jobs: int, **given: Any) -> None:
     """Judge recordings offline: files, folders, or - for standard input."""
     from wireproof.engine import replay
 
     settings, progress = options.settings_from(given), Progress()
-    finish(
-        replay.replay(paths, settings, jobs, lambda count: progress.show(f"{count} exchanges")), settings.out
-    )
+    finish(replay.replay(paths, settings, jobs, lambda count: progress.show(f"{count} exchanges")), settings.out)
 
 
 @click.command()
@@ -127,15 +110,9 @@ def replay(paths: tuple[str, ...], jobs: int, **given: Any) -> None:
 @options.out
 @options.alluredir
 @click.option(
-    "--fault",
-    "faults",
-    multiple=True,
-    metavar="NAME",
-    help="Give the gateway a fault; see `wireproof faults`.",
+    "--fault", "faults", multiple=True, metavar="NAME", help="Give the gateway a fault; see `wireproof faults`."
 )
-@click.option(
-    "--relay", is_flag=True, help="Play both ends, with the gateway relaying to the scripted upstream."
-)
+@click.option("--relay", is_flag=True, help="Play both ends, with the gateway relaying to the scripted upstream.")
 def demo(faults: tuple[str, ...], relay: bool, **given: Any) -> None:
     """Run the whole suite against the embedded gateway, with no key or network."""
     from wireproof.config import Settings
@@ -146,9 +123,7 @@ def demo(faults: tuple[str, ...], relay: bool, **given: Any) -> None:
     settings = Settings(**{name: value for name, value in given.items() if value})
     relay = relay or any(fault.needs == "upstream" for fault in named(faults))
     output = Output("run", settings, Progress().watch)
-    say(
-        f"Testing the embedded gateway{' as a relay' if relay else ''}{' with ' + ', '.join(faults) if faults else ''}"
-    )
+    say(f"Testing the embedded gateway{' as a relay' if relay else ''}{' with ' + ', '.join(faults) if faults else ''}")
     finish(live.to_the_end(output, embedded.demo(output, faults, relay=relay, per_token=0.003)), settings.out)
 
 

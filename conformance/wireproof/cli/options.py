@@ -40,17 +40,11 @@ def profile(default: str | None = None) -> Decorator:
     )
 
 
-spec = click.option(
-    "--spec", type=click.Path(), help="An OpenAPI document to use in place of the profile's own."
-)
-out = click.option(
-    "--out", type=click.Path(), help="Folder for evidence and reports.  [default: reports/latest]"
-)
+spec = click.option("--spec", type=click.Path(), help="An OpenAPI document to use in place of the profile's own.")
+out = click.option("--out", type=click.Path(), help="Folder for evidence and reports.  [default: reports/latest]")
 alluredir = click.option("--alluredir", type=click.Path(), help="Also write Allure results here.")
 listening = _all(
-    click.option(
-        "--port", type=click.IntRange(0, 65535), required=True, help="Port to listen on; 0 picks one."
-    ),
+    click.option("--port", type=click.IntRange(0, 65535), required=True, help="Port to listen on; 0 picks one."),
     click.option("--host", default="127.0.0.1", show_default=True, help="Address to listen on."),
 )
 judged = _all(
@@ -58,13 +52,9 @@ judged = _all(
     spec,
     out,
     alluredir,
-    click.option(
-        "--config", type=FOLDER, help="Settings file.  [default: wireproof.toml, or pyproject.toml]"
-    ),
+    click.option("--config", type=FOLDER, help="Settings file.  [default: wireproof.toml, or pyproject.toml]"),
     click.option("--target", metavar="NAME", help="A named target in the settings file."),
-    click.option(
-        "--select", multiple=True, metavar="RULE", help="Judge only these rules; * matches anything."
-    ),
+    click.option("--select", multiple=True, metavar="RULE", help="Judge only these rules; * matches anything."),
     click.option("--ignore", multiple=True, metavar="RULE", help="Leave these rules out."),
     click.option("--waivers", "waivers_file", type=click.Path(), help="[default: wireproof-waivers.toml]"),
     _flag("--fail-on-warnings", "Exit 1 when a should rule is broken too."),
@@ -92,9 +82,7 @@ sending = _all(
     ),
     click.option("--key-env", metavar="VARIABLE", help="Where the key is.  [default: WIREPROOF_API_KEY]"),
     _flag("--keyless", "The gateway is meant to need no key."),
-    click.option(
-        "--feature", multiple=True, metavar="NAME", help="The model has tools, images or reasoning."
-    ),
+    click.option("--feature", multiple=True, metavar="NAME", help="The model has tools, images or reasoning."),
     click.option("--no-feature", multiple=True, metavar="NAME", help="The model lacks it."),
     click.option("--timeout", type=float, metavar="SECONDS", help="For one whole exchange.  [default: 60]"),
     click.option("--wait", type=float, metavar="SECONDS", help="Wait this long for the gateway to start."),

@@ -44,9 +44,7 @@ def diff(old: Path, new: Path) -> None:
 
     after = read_report(new)
     changes = compare.diff(read_report(old), after)
-    sections = {
-        title.replace("_", " ").capitalize(): names for title, names in vars(changes).items() if names
-    }
+    sections = {title.replace("_", " ").capitalize(): names for title, names in vars(changes).items() if names}
     for title, names in sections.items():
         click.echo("\n  ".join([f"{title}:", *map(line, names)]))
     if not sections:
@@ -69,11 +67,7 @@ def matrix(folders: tuple[Path, ...]) -> None:
 @click.option("--reason", required=True, help="Why these failures are accepted for now.")
 @click.option("--expires", type=click.DateTime(["%Y-%m-%d"]), help="The last day.  [default: in 30 days]")
 @click.option(
-    "--file",
-    type=options.FOLDER,
-    default="wireproof-waivers.toml",
-    show_default=True,
-    help="Where to add them.",
+    "--file", type=options.FOLDER, default="wireproof-waivers.toml", show_default=True, help="Where to add them."
 )
 def waive(folder: Path, reason: str, expires: datetime | None, file: Path) -> None:
     """Write waivers for the rules that fail a run's gate."""

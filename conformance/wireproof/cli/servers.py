@@ -32,15 +32,11 @@ def proxy(host: str, port: int, **given: Any) -> None:
             row = output.contract.rules.get(name)
             if name not in output.run.rules_left_out:
                 label = f"{'FAIL' if row.level == 'must' else 'WARN'} {name}" if row else "CLIENT"
-                say(
-                    f"{label} at {found.at} in {exchange.source}: expected {found.expected}, got {found.actual}"
-                )
+                say(f"{label} at {found.at} in {exchange.source}: expected {found.expected}, got {found.actual}")
 
     output = Output("proxy", options.settings_from(given), watch)
     with suppress(KeyboardInterrupt):
-        asyncio.run(
-            run_proxy(output, host, port, lambda url: say(f"Relaying {url}/v1 to {output.run.target}"))
-        )
+        asyncio.run(run_proxy(output, host, port, lambda url: say(f"Relaying {url}/v1 to {output.run.target}")))
     finish(output.close(), output.settings.out)
 
 
@@ -48,30 +44,16 @@ def proxy(host: str, port: int, **given: Any) -> None:
 @options.profile("square1")
 @options.listening
 @click.option(
-    "--fault",
-    "faults",
-    multiple=True,
-    metavar="NAME",
-    help="A fault or a legal oddity; see `wireproof faults`.",
+    "--fault", "faults", multiple=True, metavar="NAME", help="A fault or a legal oddity; see `wireproof faults`."
 )
 @click.option(
-    "--from",
-    "recordings",
-    multiple=True,
-    type=click.Path(exists=True),
-    help="Play these recordings back instead.",
+    "--from", "recordings", multiple=True, type=click.Path(exists=True), help="Play these recordings back instead."
 )
-@click.option(
-    "--upstream", default="", metavar="URL", help="Relay completions to this OpenAI-style upstream."
-)
+@click.option("--upstream", default="", metavar="URL", help="Relay completions to this OpenAI-style upstream.")
 @click.option("--keyless", is_flag=True, help="Ask for no key.")
 @click.option("--rpm", type=click.IntRange(1), default=100_000, help="Requests allowed in a minute.")
-@click.option(
-    "--first-token", type=click.FloatRange(0), default=0, metavar="SECONDS", help="Delay before an answer."
-)
-@click.option(
-    "--per-token", type=click.FloatRange(0), default=0.003, metavar="SECONDS", help="Delay for each token."
-)
+@click.option("--first-token", type=click.FloatRange(0), default=0, metavar="SECONDS", help="Delay before an answer.")
+@click.option("--per-token", type=click.FloatRange(0), default=0.003, metavar="SECONDS", help="Delay for each token.")
 def serve(
     profile: str,
     faults: tuple[str, ...],
@@ -100,18 +82,10 @@ def serve(
         if recordings:
             server, details = serving.serve(Playback(recordings), host, port), "Playing recordings back"
         else:
-            server = embedded.reference(
-                load_contract(profile), faults, host=host, port=port, keys=keys, **tuning
-            )
+            server = embedded.reference(load_contract(profile), faults, host=host, port=port, keys=keys, **tuning)
             details = (
                 f"Serving {profile}, model {admission.CHAT_MODEL}, "
-                + (
-                    f"key {admission.KEY}"
-                    if keys and own != admission.KEY
-                    else "your key"
-                    if keys
-                    else "no key"
-                )
+                + (f"key {admission.KEY}" if keys and own != admission.KEY else "your key" if keys else "no key")
                 + ","
             )
         async with server as url:

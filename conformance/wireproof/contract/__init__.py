@@ -30,9 +30,7 @@ class Contract:
             vendor = operations(definition.vendor_document)
             if CHAT not in vendor:
                 raise InputError("#/paths: no POST operation ends in /chat/completions")
-            self.operations = vendor | {
-                name: op for name, op in self.own_operations.items() if name not in vendor
-            }
+            self.operations = vendor | {name: op for name, op in self.own_operations.items() if name not in vendor}
         self.chat = self.operations[CHAT]
         self.route = lru_cache(maxsize=1024)(self._route)
 
@@ -52,9 +50,7 @@ class Contract:
             return self.chat.chunk
         own, vendor = self.definition.document, self.definition.vendor_document or {}
         document = merge(own, {key: value for key, value in vendor.items() if key != "paths"})
-        schemas = own.get("components", {}).get("schemas", {}) | vendor.get("components", {}).get(
-            "schemas", {}
-        )
+        schemas = own.get("components", {}).get("schemas", {}) | vendor.get("components", {}).get("schemas", {})
         with placed(_CHUNK["$ref"]):
             return Schema(json_schema(document | {"components": {"schemas": schemas}}, _CHUNK))
 

@@ -30,20 +30,14 @@ class Documented:
 
     def __init__(self, document: Json, node: Json) -> None:
         self.content = {
-            media.partition(";")[0].strip().lower(): Schema(
-                json_schema(document, (entry or {}).get("schema", {}))
-            )
+            media.partition(";")[0].strip().lower(): Schema(json_schema(document, (entry or {}).get("schema", {})))
             for media, entry in (node.get("content") or {}).items()
         }
-        headers = {
-            name.lower(): follow(document, entry) for name, entry in (node.get("headers") or {}).items()
-        }
+        headers = {name.lower(): follow(document, entry) for name, entry in (node.get("headers") or {}).items()}
         headers.pop("content-type", None)  # OpenAPI says to ignore it
         schemas = {name: entry.get("schema", {}) for name, entry in headers.items()}
         required = [name for name, entry in headers.items() if entry.get("required")]
-        self.header_types = {
-            name: str(follow(document, schema).get("type")) for name, schema in schemas.items()
-        }
+        self.header_types = {name: str(follow(document, schema).get("type")) for name, schema in schemas.items()}
         self.headers = Schema(json_schema(document, {"properties": schemas, "required": required}))
         self.json = next((schema for media, schema in self.content.items() if media.endswith("json")), None)
 
@@ -82,19 +76,13 @@ class Operation:
     def request(self) -> Schema | None:
         with placed(f"{self._place}/requestBody"):
             content = follow(self._document, self._node.get("requestBody", {})).get("content", {})
-            return (
-                Schema(json_schema(self._document, content[JSON].get("schema", {})))
-                if JSON in content
-                else None
-            )
+            return Schema(json_schema(self._document, content[JSON].get("schema", {}))) if JSON in content else None
 
     @cached_property
     def chunk(self) -> Schema | None:
         """The schema of one stream frame, if the document gives one."""
         with placed(f"{self._place}/responses/200"):
-            content = follow(self._document, self._node.get("responses", {}).get("200", {})).get(
-                "content", {}
-            )
+            content = follow(self._document, self._node.get("responses", {}).get("200", {})).get("content", {})
             entry = content.get("text/event-stream") or {}
             node = self._find_chunk(entry.get("schema", {}), depth=4)
             return Schema(json_schema(self._document, node)) if node else None
@@ -107,9 +95,7 @@ class Operation:
             return schema
         inner = [*schema.get("oneOf", ()), *schema.get("anyOf", ())]
         inner += [part for part in (properties.get("data"), schema.get("items")) if part]
-        return (
-            next(filter(None, (self._find_chunk(part, depth - 1) for part in inner)), None) if depth else None
-        )
+        return next(filter(None, (self._find_chunk(part, depth - 1) for part in inner)), None) if depth else None
 
 
 def operations(document: Json) -> dict[str, Operation]:
@@ -121,18 +107,12 @@ def operations(document: Json) -> dict[str, Operation]:
     found = []
     for path, item in sorted(paths, key=lambda entry: entry[0].count("{")):
         with placed(f"#/paths/{escape(path)}"):
-            nodes = {
-                key: follow(document, node) for key, node in follow(document, item).items() if key in _METHODS
-            }
+            nodes = {key: follow(document, node) for key, node in follow(document, item).items() if key in _METHODS}
         found += [Operation(document, method, path, node) for method, node in nodes.items()]
     named = {operation.name: operation for operation in found}
     for name in (CHAT, MODELS, EMBEDDINGS):  # under a longer prefix, such as /openai/v1
         method, path = name.split()
-        twins = [
-            op
-            for op in found
-            if op.method == method and op.path.endswith(path if name == CHAT else "/v1" + path)
-        ]
+        twins = [op for op in found if op.method == method and op.path.endswith(path if name == CHAT else "/v1" + path)]
         if name not in named and twins:
             named[name], twins[0].name = twins[0], name
     return named

@@ -42,9 +42,7 @@ def load_bundled(path: Path) -> Json:
     def localise(reference: str, file: Path, place: str) -> str:
         target, _, pointer = reference.partition("#")
         if urlsplit(target).scheme or target.startswith("//"):
-            raise InputError(
-                f"{file}#{place}: {reference} refers to the network; save it beside the document"
-            )
+            raise InputError(f"{file}#{place}: {reference} refers to the network; save it beside the document")
         other = (file.parent / unquote(target)).resolve() if target else file.resolve()
         if other == path.resolve():
             return f"#{pointer}"
@@ -94,9 +92,7 @@ def json_schema(document: Json, root: Any) -> Json:
         schema = {key: value for key, value in node.items() if key in _PLAIN}
         schema |= {key: convert(node[key]) for key in _ONE if key in node}
         schema |= {key: [convert(item) for item in node[key]] for key in _MANY if key in node}
-        schema |= {
-            key: {name: convert(sub) for name, sub in node[key].items()} for key in _NAMED if key in node
-        }
+        schema |= {key: {name: convert(sub) for name, sub in node[key].items()} for key in _NAMED if key in node}
         if node.get("format") == "date-time":  # other formats are hints, which real traffic ignores
             schema["format"] = "date-time"
         if not isinstance(schema.get("required", []), list):  # a common slip: `required: true` on a property
@@ -111,9 +107,7 @@ def json_schema(document: Json, root: Any) -> Json:
                 definitions[name] = convert(lookup(document, reference))
             schema["$ref"] = f"#/$defs/{names[reference]}"
         parts = [node, *node.get("allOf", ())]
-        if any(
-            isinstance(part, dict) and part.get("nullable") is True for part in parts if _loose(part, node)
-        ):
+        if any(isinstance(part, dict) and part.get("nullable") is True for part in parts if _loose(part, node)):
             return {"anyOf": [schema, {"type": "null"}]} if schema else {}
         return schema
 

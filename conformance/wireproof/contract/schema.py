@@ -56,7 +56,7 @@ def _causes(error: Any) -> Iterator[Any]:
         wrong_type = any(part.kind.name == "type" and len(part.instance_path) == depth for part in branch)
         return wrong_type, sum(part.kind.name in ("const", "enum") for part in branch), len(branch)
 
-    nearest = min(error.kind.context, key=unlikeness, default=[])
+    nearest: list[Any] = min(error.kind.context, key=unlikeness, default=[])
     if not nearest or unlikeness(nearest)[0]:
         yield error
     else:

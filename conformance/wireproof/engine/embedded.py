@@ -52,9 +52,7 @@ async def reference(
         )
 
 
-async def demo(
-    output: Output, fault_names: Iterable[str] = (), *, relay: bool = False, **options: Any
-) -> None:
+async def demo(output: Output, fault_names: Iterable[str] = (), *, relay: bool = False, **options: Any) -> None:
     """The whole suite against the reference gateway, over real HTTP."""
     port = free_port() if relay else None
     upstream = f"http://127.0.0.1:{port}/v1" if relay else ""

@@ -2,12 +2,12 @@
 
 from collections import Counter
 
-
 from msgspec import Struct
 
 from wireproof.chat import as_dict, as_text
 from wireproof.contract import Contract
 from wireproof.contract.document import EMBEDDINGS, MODELS, Operation
+from wireproof.contract.schema import Schema
 from wireproof.exchange import Exchange
 from wireproof.redaction import Redactor, accepted_key, reveals
 from wireproof.reply import Reply
@@ -27,6 +27,7 @@ class Note(Struct, gc=False, array_like=True):
     model: str  # of our own requests only
     asked_model: str
     case: str
+    cause: str
     failed: list[str]
     undecided: dict[str, str]
     crashed: dict[str, str]
@@ -54,9 +55,9 @@ class Examiner:
         outcomes = Outcomes()
         try:
             self.rulebook.apply(views_of(reply, self.contract, operation), outcomes)
-            if not intent and request and request.body and operation and operation.request:
-                if not operation.request.accepts(reply.sent):
-                    outcomes.failed[CLIENT] = _client_faults(reply, operation)
+            schema = operation.request if operation and not intent and request and request.body else None
+            if schema and not schema.accepts(reply.sent):
+                outcomes.failed[CLIENT] = _client_faults(reply, schema)
         except Exception as error:  # our bug, or a broken part of a vendor's document
             outcomes.crashed["reading the exchange"] = type(error).__name__
         return reply, outcomes
@@ -74,15 +75,8 @@ class Examiner:
             at_the_door = intent.case == "preflight" and intent.cause in ("control", "first catalog")
             status = reply.status or 0
             turned_away = status not in (200, 429) or reply.is_web_page
-            return (
-                at_the_door
-                and status < 500
-                and turned_away
-                and reply.code not in self.contract.profile.exhausted
-            )
-        if (
-            request and operation and operation.name in (MODELS, EMBEDDINGS)
-        ):  # other APIs have these paths too
+            return at_the_door and status < 500 and turned_away and reply.code not in self.contract.profile.exhausted
+        if request and operation and operation.name in (MODELS, EMBEDDINGS):  # other APIs have these paths too
             return "anthropic-version" in (request.headers or {}) or (
                 "googleapis" in request.url and "/openai" not in request.url
             )
@@ -96,6 +90,7 @@ class Examiner:
             intent.model if intent else "",
             asked,
             intent.case if intent else "",
+            intent.cause if intent else "",
             [*outcomes.failed],
             outcomes.undecided,
             outcomes.crashed,
@@ -103,10 +98,8 @@ class Examiner:
         )
 
 
-def _client_faults(reply: Reply, operation: Operation) -> list[Finding]:
-    if reply.sent_malformed or not operation.request:
+def _client_faults(reply: Reply, schema: Schema) -> list[Finding]:
+    if reply.sent_malformed:
         return [Finding("request body", "JSON", reply.sent_malformed)]
-    return [
-        Finding(f"request {found.pointer}", found.expected, found.actual)
-        for found in operation.request.violations(reply.sent)[:1]
-    ]
+    found = schema.violations(reply.sent)[0]
+    return [Finding(f"request {found.pointer}", found.expected, found.actual)]

@@ -22,10 +22,7 @@ def saved_requests(path: str) -> list[Exchange]:
     found = {
         (exchange.intent.cause, exchange.request.body): exchange
         for exchange in sources.exchanges([path])
-        if exchange.intent
-        and exchange.request
-        and exchange.intent.kind != "scripted"
-        and exchange.request.body
+        if exchange.intent and exchange.request and exchange.intent.kind != "scripted" and exchange.request.body
     }
     if not found:
         raise InputError(f"{path}: it holds no request that wireproof sent")
@@ -41,11 +38,7 @@ async def resend(live: Live, saved: list[Exchange]) -> None:
             gateway = live.gateways[0].for_case(intent.case)
             sends.append(
                 gateway.send(
-                    request.body,
-                    intent.cause,
-                    path=path,
-                    authorization=intent.known.get("authorization"),
-                    **how,
+                    request.body, intent.cause, path=path, authorization=intent.known.get("authorization"), **how
                 )
             )
     await together(sends)

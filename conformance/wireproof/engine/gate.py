@@ -21,13 +21,9 @@ def _is_stale(waiver: Waiver, report: Report) -> bool:
     """It excuses nothing, in a run that could have shown the failure."""
     if any(covers(waiver, rule.id, *place) for rule in report.rules for place in rule.where):
         return False
-    if report.run.stopped or (
-        waiver.model and report.run.features and waiver.model not in report.run.features
-    ):
+    if report.run.stopped or (waiver.model and report.run.features and waiver.model not in report.run.features):
         return False
-    decided = any(
-        rule.outcome in ("pass", "fail") for rule in report.rules if fnmatchcase(rule.id, waiver.rule)
-    )
+    decided = any(rule.outcome in ("pass", "fail") for rule in report.rules if fnmatchcase(rule.id, waiver.rule))
     return decided and not (report.run.mode == "run" and report.run.narrowed)
 
 
@@ -41,10 +37,7 @@ def decide(report: Report, settings: Settings) -> Gate:
             gate.problems.append(f"the waiver for {name} is stale: that no longer fails, so remove it")
     valid = [waiver for waiver in settings.waivers if waiver.expires >= today]
     for rule in report.with_status("fail", "warn"):
-        excuses = [
-            next((waiver for waiver in valid if covers(waiver, rule.id, *place)), None)
-            for place in rule.where
-        ]
+        excuses = [next((waiver for waiver in valid if covers(waiver, rule.id, *place)), None) for place in rule.where]
         if all(excuses):
             gate.waived[rule.id] = "; ".join(dict.fromkeys(waiver.reason for waiver in excuses if waiver))
     if gate.problems or blocking(report, gate):
@@ -68,9 +61,7 @@ def write_waivers(report: Report, path: Path, reason: str, expires: date) -> lis
     for rule in blocking(report, report.gate):
         failing = [model.model for model in report.models if model.outcomes[rule.id] == "fail"]
         for model in failing if 0 < len(failing) < len(report.models) else [""]:
-            if not any(
-                (waiver.rule, waiver.model, waiver.case) == (rule.id, model, "") for waiver in existing
-            ):
+            if not any((waiver.rule, waiver.model, waiver.case) == (rule.id, model, "") for waiver in existing):
                 added.append(Waiver(rule.id, reason, expires, model=model))
     tables = [tomli_w.dumps(msgspec.to_builtins(waiver, builtin_types=[date])) for waiver in added]
     with path.open("a", encoding="utf-8") as file:

@@ -13,11 +13,10 @@ from wireproof.report.exhibits import exhibit
 from wireproof.report.result import Example, Exhibit, Spend
 from wireproof.rules import Outcomes
 from wireproof.rules.history import History
+from wireproof.rules.usage import shows_reasoning
 
-EXAMPLES, EXAMPLES_IF_VARIED = (
-    3,
-    6,
-)  # exchanges kept for one rule; more if they come from other cases or files
+Origin = tuple[str, str, str]  # model; case or file; cause
+EXAMPLES = 10  # exchanges kept for one rule: up to 4 from one case or file, and 2 with one cause
 TIMELINES = 60
 MOST_PLACES = 500  # (model, case) pairs remembered for one rule
 MOST_PROBLEMS = 50
@@ -29,11 +28,12 @@ class Tally:
     undecided: Counter[str] = field(default_factory=Counter)
     reason: str = ""
     examples: list[Example] = field(default_factory=list)
-    origins: list[tuple[str, str]] = field(default_factory=list)  # of the exchanges kept
+    origins: list[Origin] = field(default_factory=list)  # of the exchanges kept
     where: set[tuple[str, str]] = field(default_factory=set)
 
-    def has_room(self, origin: tuple[str, str]) -> bool:
-        return len(self.origins) < (EXAMPLES if origin in self.origins else EXAMPLES_IF_VARIED)
+    def has_room(self, origin: Origin) -> bool:
+        kept = self.origins
+        return len(kept) < EXAMPLES and kept.count(origin) < 2 and sum(each[:2] == origin[:2] for each in kept) < 4
 
 
 class Judge:
@@ -71,16 +71,11 @@ class Judge:
     def merge(self, note: Note, fetch: Callable[[], Exchange]) -> Outcomes | None:
         """Take in an examined exchange, in order. `fetch` is called only for one that will be shown."""
         self.exchanges += 1
-        compared = Outcomes([], {}, note.undecided, note.crashed)
-        compared.failed = dict.fromkeys(note.failed, [])
+        # The comparisons see which rules have failed already, so that those can block them.
+        compared = Outcomes([], {name: [] for name in note.failed} if note.failed else {}, note.undecided, note.crashed)
         self.examiner.rulebook.apply((self.history.add(note.trace),), compared)
         self.passes[note.model, tuple(compared.passed)] += 1
-        if (
-            compared.failed
-            or note.undecided
-            or note.crashed
-            or (note.streamed and self._timelines < TIMELINES)
-        ):
+        if compared.failed or note.undecided or note.crashed or (note.streamed and self._timelines < TIMELINES):
             compared.failed = {name: findings for name, findings in compared.failed.items() if findings}
             self._record(note, compared, fetch)
             return compared
@@ -98,7 +93,7 @@ class Judge:
             tally = self.tallies[name]
             tally.undecided[note.model] += 1
             tally.reason = tally.reason or reason
-        origin, wanted = (note.model, note.case or note.trace.source.rstrip("0123456789")), []
+        origin, wanted = (note.model, note.case or note.trace.source.rstrip("0123456789"), note.cause), []
         for name in [*note.failed, *compared.failed]:
             tally = self.tallies[name]
             tally.failed[note.model] += 1
@@ -120,13 +115,9 @@ class Judge:
         reply, outcomes = self.examiner.examine(clean) or (Reply(clean), Outcomes())
         frames = set()
         for name in wanted:
-            for found in outcomes.failed.get(name) or compared.failed.get(name, ()):
-                expected, actual = (
-                    self.examiner.redactor.text(text)[:400] for text in (found.expected, found.actual)
-                )
-                example = Example(
-                    at=found.at[:200], expected=expected, actual=actual, exhibit=len(self.exhibits)
-                )
+            for found in outcomes.failed.get(name) or compared.failed.get(name, []):
+                expected, actual = (self.examiner.redactor.text(text)[:400] for text in (found.expected, found.actual))
+                example = Example(at=found.at[:200], expected=expected, actual=actual, exhibit=len(self.exhibits))
                 example.source, example.case, example.model = exchange.source, note.case, note.asked_model
                 self.tallies[name].examples.append(example)
                 frames |= {int(number) for number in re.findall(r"^frame (\d+)", found.at)}
@@ -143,14 +134,11 @@ class Judge:
             spend.prompt_tokens += min(max(reply.tokens("prompt_tokens") or 0, 0), 1 << 40)
             pieces = sum(bool(piece.message) for choice in reply.choices for piece in choice.pieces[1:])
             spend.output_tokens += min(max(reply.tokens("completion_tokens") or pieces, 0), 1 << 40)
-            unseen = (
-                reply.choices and reply.choices[0].reason == "length" and not (reply.text or reply.ask.tools)
-            )
-            spend.spent_on_reasoning += bool(unseen) and reply.ask.fields.get("reasoning_effort") != "none"
+            unseen = reply.choices and reply.choices[0].reason == "length" and not (reply.text or reply.ask.tools)
+            reasons = shows_reasoning(reply) or "reasoning" in self.contract.profile.features
+            spend.spent_on_reasoning += bool(unseen and reasons and reply.ask.fields.get("reasoning_effort") != "none")
         key = (intent.model, intent.case, intent.cause, request.body or b"")
-        explained = intent.known.get("fails") or (
-            outcomes.failed and (intent.confirming or intent.kind == "scripted")
-        )
+        explained = intent.known.get("fails") or (outcomes.failed and (intent.confirming or intent.kind == "scripted"))
         if reply.failure and not (intent.dispensable or explained):
             self.unanswered[key] = reply.failure
         else:

@@ -37,11 +37,7 @@ class Live:
 
     async def play(self, case: Scenario) -> None:
         """One case on every model that has what it needs."""
-        able = [
-            gateway
-            for gateway in self.gateways
-            if not case.lacks(self.session.contract, gateway.facts.features)
-        ]
+        able = [gateway for gateway in self.gateways if not case.lacks(self.session.contract, gateway.facts.features)]
         if case.phase == "late":
             for gateway in able:
                 await self._play(case, gateway)
@@ -57,8 +53,7 @@ class Live:
             raise
         except Exception as error:  # ours, and it must not cost the user the other cases
             self._stop(
-                case,
-                f"a bug in wireproof, not in the gateway: the case {case.id} raised {type(error).__name__}",
+                case, f"a bug in wireproof, not in the gateway: the case {case.id} raised {type(error).__name__}"
             )
 
     def _stop(self, case: Scenario, reason: str) -> None:
@@ -81,26 +76,20 @@ async def connect(
 ) -> AsyncIterator[Live]:
     """Raises IncompleteError if the URL, the key or every model is wrong."""
     async with AsyncExitStack() as stack:
-        session = Session(
-            settings, contract, target, await stack.enter_async_context(target.client()), observe
-        )
+        session = Session(settings, contract, target, await stack.enter_async_context(target.client()), observe)
         upstream, hint = None, ""
         if settings.upstream_port:
             from wireproof.reference.upstream import Upstream
             from wireproof.serving import serve
 
             upstream = Upstream(settings.models, target.key)
-            url = await stack.enter_async_context(
-                serve(upstream, settings.upstream_host, settings.upstream_port)
-            )
+            url = await stack.enter_async_context(serve(upstream, settings.upstream_host, settings.upstream_port))
             session.upstream_sides = upstream.sides
             hint = f"nothing reached the scripted upstream; point the gateway's provider at {url}/v1"
         try:
             gateways, problems = await preflight.prepare(session)
         except IncompleteError as error:
-            raise (
-                IncompleteError(f"{error}; {hint}") if upstream and not upstream.completions else error
-            ) from None
+            raise (IncompleteError(f"{error}; {hint}") if upstream and not upstream.completions else error) from None
         if upstream and not upstream.completions:
             raise IncompleteError(hint)
         yield Live(session, gateways, problems)

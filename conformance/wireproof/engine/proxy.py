@@ -42,10 +42,7 @@ class Proxy:
             if name not in {*HOP_BY_HOP, "host", "expect"}
         }
         request = Request(
-            incoming.method,
-            self._target.relayed_url(incoming.url),
-            headers | self._target.headers,
-            incoming.body,
+            incoming.method, self._target.relayed_url(incoming.url), headers | self._target.headers, incoming.body
         )
         recorder, raw = (
             Recorder(request, BODY_LIMIT),
@@ -59,9 +56,7 @@ class Proxy:
         except (httpx.HTTPError, httpx.InvalidURL, InputError) as error:
             recorder.fail(error)
             self._record(recorder)
-            return _own_error(
-                502, f"no answer from the gateway: {self._target.redactor.text(recorder.detail)}"
-            )
+            return _own_error(502, f"no answer from the gateway: {self._target.redactor.text(recorder.detail)}")
         recorder.begin(response.status_code, pairs := raw_headers(response))
         relayed = [(name, value) for name, value in pairs if name.lower() not in HOP_BY_HOP]
         return Outgoing(response.status_code, relayed, self._relay(response, recorder))
@@ -85,9 +80,10 @@ class Proxy:
     def _record(self, recorder: Recorder) -> None:
         exchange = recorder.exchange()
         try:
-            if (response := exchange.response) and (
-                encoding := (response.headers or {}).get("content-encoding")
-            ) in ("br", "zstd"):
+            if (response := exchange.response) and (encoding := (response.headers or {}).get("content-encoding")) in (
+                "br",
+                "zstd",
+            ):
                 exchange = replace(
                     exchange, response=replace(response, body=unpack(response.body, encoding)), timing=None
                 )
@@ -141,15 +137,11 @@ class Playback:
         ]
         exchange = next((next(self._next[key]) for key in keys if key in self._next), None)
         if not (exchange and (response := exchange.response)):
-            return _own_error(
-                404, f"no recording answers a {'streamed' if streams else 'plain'} request to this path"
-            )
+            return _own_error(404, f"no recording answers a {'streamed' if streams else 'plain'} request to this path")
         stale = {*HOP_BY_HOP, "content-length", "content-encoding"}
         headers = {"content-type": "text/event-stream" if Reply(exchange).stream else "application/json"}
         headers |= {
-            name: value
-            for name, value in (response.headers or {}).items()
-            if name not in stale and name[0] != ":"
+            name: value for name, value in (response.headers or {}).items() if name not in stale and name[0] != ":"
         }
         return Outgoing(response.status or 200, headers, play(_parts(exchange, response.body)))
 

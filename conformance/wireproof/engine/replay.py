@@ -49,9 +49,7 @@ def replay(
 
 def judge_evidence(judge: Judge, path: Path) -> None:
     """Judge a run's own evidence, under the name that it had in the run."""
-    batches = (
-        msgspec.structs.replace(batch, name=evidence.FILE) for batch in sources.batches(str(path), True, {})
-    )
+    batches = (msgspec.structs.replace(batch, name=evidence.FILE) for batch in sources.batches(str(path), True, {}))
     deque(judge_batches(judge, batches if path.stat().st_size else iter(()), 1), maxlen=0)
 
 

@@ -40,9 +40,7 @@ def describe_run(mode: Mode, contract: Contract, settings: Settings) -> Run:
         return any(fnmatchcase(name, glob) for glob in globs)
 
     left_out = [
-        name
-        for name in contract.rules
-        if among(name, settings.ignore) or not among(name, settings.select or ("*",))
+        name for name in contract.rules if among(name, settings.ignore) or not among(name, settings.select or ("*",))
     ]
     narrowings = {f"{len(left_out)} rules left out": bool(left_out)}
     if mode == "run":
@@ -121,9 +119,7 @@ def conclude(judge: Judge, run: Run) -> Report:
             failed=failed,
             undecided=undecided,
         )
-        result.reason = (
-            "left out by the rule selection" if name in run.rules_left_out else reasons.get(outcome, "")
-        )
+        result.reason = "left out by the rule selection" if name in run.rules_left_out else reasons.get(outcome, "")
         result.where = (sorted(tally.where) or [("", "")]) if failed else []
         rules.append(result)
 
@@ -132,8 +128,7 @@ def conclude(judge: Judge, run: Run) -> Report:
     for model, features in run.features.items():
         outcomes = {name: _outcome(*counts(name, model)) for name in judge.contract.rules}
         broken = any(
-            outcome == "fail" and judge.contract.rules[name].level == "must"
-            for name, outcome in outcomes.items()
+            outcome == "fail" and judge.contract.rules[name].level == "must" for name, outcome in outcomes.items()
         )
         own = [] if run.stopped else _unanswered(judge, model)
         # A broken must rule explains what it kept from being tested.
@@ -186,8 +181,5 @@ def _untested(contract: Contract, outcomes: dict[str, Outcome], features: list[s
     return [
         name
         for name, row in contract.rules.items()
-        if row.level == "must"
-        and not row.when
-        and row.needs in ("", *features)
-        and outcomes[name] == "not_applicable"
+        if row.level == "must" and not row.when and row.needs in ("", *features) and outcomes[name] == "not_applicable"
     ]

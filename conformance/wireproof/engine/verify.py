@@ -12,7 +12,7 @@ from wireproof.engine.judge import Judge
 from wireproof.engine.replay import judge_batches, judge_evidence
 from wireproof.engine.verdict import conclude
 from wireproof.errors import InputError
-from wireproof.recordings import sources
+from wireproof.recordings import evidence, sources
 from wireproof.report import folder
 from wireproof.report.result import Report, read_report
 
@@ -39,38 +39,29 @@ def _check_hashes(path: Path, report: Report) -> list[str]:
     claims = [(path / Path(line[66:]).name, line[:64]) for line in lines]
     claims.append((path / folder.CONTRACT, run.contract_sha256))
     # A replay's evidence stays where it was: it is looked for from the working directory.
-    claims += [
-        ((Path() if run.mode == "replay" else path) / name, digest) for name, digest in run.evidence.items()
-    ]
-    if run.mode != "replay" and list(run.evidence) != [folder.EVIDENCE]:
+    claims += [((Path() if run.mode == "replay" else path) / name, digest) for name, digest in run.evidence.items()]
+    if run.mode != "replay" and list(run.evidence) != [evidence.FILE]:
         return ["the report names no evidence"]
     wrong = [file for file, digest in claims if not file.is_file() or folder.sha256(file) != digest]
-    return [
-        f"{file} {'does not match its hash' if file.is_file() else 'is missing'}"
-        for file in dict.fromkeys(wrong)
-    ]
+    return [f"{file} {'does not match its hash' if file.is_file() else 'is missing'}" for file in dict.fromkeys(wrong)]
 
 
 def _judge_again(path: Path, report: Report) -> list[str]:
     run = report.run
     definition = msgspec.json.decode((path / folder.CONTRACT).read_bytes(), type=Definition)
     same_suite = run.suite == __version__
-    hint = (
-        ""
-        if same_suite
-        else f" (it was made by wireproof {run.suite}, whose rules may differ: verify with that)"
-    )
+    hint = "" if same_suite else f" (it was made by wireproof {run.suite}, whose rules may differ: verify with that)"
     if run.profile != definition.name or bool(run.vendor_spec) != bool(definition.vendor_document):
         return ["the report names another contract than the one stored"]
-    if run.profile in BUILT_IN and msgspec.structs.replace(
-        definition, vendor_document=None
-    ) != load_definition(run.profile):
+    if run.profile in BUILT_IN and msgspec.structs.replace(definition, vendor_document=None) != load_definition(
+        run.profile
+    ):
         return [f"the stored contract is not the {run.profile} profile of this release{hint}"]
     if run.rules_left_out and not run.narrowed:
         return ["rules were left out, but the report claims a full run"]
     judge = Judge(Contract(definition))
     if run.mode != "replay":
-        judge_evidence(judge, path / folder.EVIDENCE)
+        judge_evidence(judge, path / evidence.FILE)
     else:
         for name in run.evidence:
             list(judge_batches(judge, sources.batches(name, True, {}), 1))

@@ -82,11 +82,7 @@ def _core(request: Json, field: str | int) -> Json:
     keep = {"model", "messages", "reasoning_effort", field}
     keep |= {"tools"} if field in ("tool_choice", "parallel_tool_calls") else set()
     core = {key: value for key, value in request.items() if key in keep} | {"max_tokens": 1}
-    return (
-        core
-        if field == "messages"
-        else core | {"messages": [{"role": "user", "content": "Reply with one word."}]}
-    )
+    return core if field == "messages" else core | {"messages": [{"role": "user", "content": "Reply with one word."}]}
 
 
 def break_each(shape: Shape, pool: list[Json]) -> list[Broken]:
@@ -95,14 +91,8 @@ def break_each(shape: Shape, pool: list[Json]) -> list[Broken]:
     for request in sorted(pool, key=lambda request: len(str(request["messages"]))):
         for spot in shape.walk(request):
             for fault, site, path, value in _faults(shape, spot):
-                site = re.sub(
-                    r"^/messages/\w+/content/", "/messages/*/content/", site
-                )  # parts are alike in every role
-                key = (
-                    fault,
-                    site,
-                    repr(len(value) if isinstance(value, list) else value) if fault == "bound" else "",
-                )
+                site = re.sub(r"^/messages/\w+/content/", "/messages/*/content/", site)  # parts are alike in every role
+                key = (fault, site, repr(len(value) if isinstance(value, list) else value) if fault == "bound" else "")
                 if key not in found:
                     broken = changed(_core(request, path[0]), path, value)
                     errors = shape.errors(broken)
@@ -120,13 +110,8 @@ def smaller(shape: Shape, request: Json) -> Iterator[Json]:
     plain = [{"role": "user", "content": "Reply with one word."}]
     options = [{key: value for key, value in request.items() if key in kept}, request | {"messages": plain}]
     options += [changed(request, (key,), MISSING) for key in request if key not in kept]
-    options += [
-        request | {"messages": messages[:index] + messages[index + 2 :]} for index in range(1, len(messages))
-    ]
-    options += [
-        request | {"messages": messages[1:]},
-        {key: value for key, value in request.items() if key != "stream"},
-    ]
+    options += [request | {"messages": messages[:index] + messages[index + 2 :]} for index in range(1, len(messages))]
+    options += [request | {"messages": messages[1:]}, {key: value for key, value in request.items() if key != "stream"}]
     for option in options:
         roles = "".join(str(message["role"])[0] for message in option["messages"])
         sensible = re.fullmatch(r"s?u(au|at)*", roles) and (

@@ -8,7 +8,7 @@ from wireproof.exchange import Json
 
 PLAIN = "Reply with one word."
 AWKWARD = (
-    "안녕하세요 你好 مرحبا e\u0301 👩‍👩‍👧 𝒳",
+    "안녕하세요 你好 مرحبا e\u0301 👩‍👩‍👧 𐐷",
     "one\u2028two\u2029three\u0085four\r\nfive\ttab",
     'say "data: [DONE]" \\ \\n {{x}} %s </s>',
     "nul\x00 bell\x07 bom\ufeff rtl\u202e end",
@@ -23,11 +23,7 @@ def tool(name: str, *, parameters: bool = True) -> Json:
 
 def tool_turn(name: str, city: str = "Oslo", call_id: str = CALL_ID) -> list[Json]:
     """An assistant's call and its result."""
-    call = {
-        "id": call_id,
-        "type": "function",
-        "function": {"name": name, "arguments": f'{{"city": "{city}"}}'},
-    }
+    call = {"id": call_id, "type": "function", "function": {"name": name, "arguments": f'{{"city": "{city}"}}'}}
     return [
         {"role": "assistant", "content": None, "tool_calls": [call]},
         {"role": "tool", "tool_call_id": call_id, "content": "12 degrees"},
@@ -46,26 +42,13 @@ def image_part() -> Json:
 
     # Stored without compression, at one bit a pixel, so that every zlib gives the same bytes.
     pixels = zlib.compress(bytes(5 * 32), level=0)
-    chunks = [
-        b"IHDR" + struct.pack(">IIBBBBB", 32, 32, 1, 3, 0, 0, 0),
-        b"PLTE\xff\0\0",
-        b"IDAT" + pixels,
-        b"IEND",
-    ]
+    chunks = [b"IHDR" + struct.pack(">IIBBBBB", 32, 32, 1, 3, 0, 0, 0), b"PLTE\xff\0\0", b"IDAT" + pixels, b"IEND"]
     png = b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, chunks))
-    return {
-        "type": "image_url",
-        "image_url": {"url": "data:image/png;base64," + base64.b64encode(png).decode()},
-    }
+    return {"type": "image_url", "image_url": {"url": "data:image/png;base64," + base64.b64encode(png).decode()}}
 
 
 def file_part(filename: str, mime_type: str, data: bytes) -> Json:
-    return {
-        "type": "file",
-        "filename": filename,
-        "mime_type": mime_type,
-        "file_data": base64.b64encode(data).decode(),
-    }
+    return {"type": "file", "filename": filename, "mime_type": mime_type, "file_data": base64.b64encode(data).decode()}
 
 
 def pdf() -> bytes:

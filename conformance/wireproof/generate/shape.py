@@ -22,10 +22,7 @@ def type_of(value: Any) -> str:
 
 def fits(form: Json, value: Any) -> bool:
     """Whether a value has this form's type."""
-    return form.get("type") in (None, type_of(value)) or (form["type"], type_of(value)) == (
-        "number",
-        "integer",
-    )
+    return form.get("type") in (None, type_of(value)) or (form["type"], type_of(value)) == ("number", "integer")
 
 
 @dataclass(frozen=True)
@@ -85,14 +82,12 @@ class Shape:
         if id(node) not in self._flat:
             self._kept.append(node)
             self._flat[id(node)] = [{}]  # what a schema that contains itself finds
-            own = {
-                key: value
-                for key, value in node.items()
-                if key not in ("$ref", "$defs", "allOf", "anyOf", "oneOf")
-            }
+            own = {key: value for key, value in node.items() if key not in ("$ref", "$defs", "allOf", "anyOf", "oneOf")}
             own |= {"enum": [own.pop("const")]} if "const" in own else {}
             types = own.get("type") or list(dict.fromkeys(map(type_of, own.get("enum", ()))))
-            forms = [own | {"type": name} for name in ([types] if isinstance(types, str) else types)] or [own]
+            forms: list[Json] = [own | {"type": name} for name in ([types] if isinstance(types, str) else types)] or [
+                own
+            ]
             groups = [[part] for part in node.get("allOf", ())] + [
                 node[key] for key in ("anyOf", "oneOf") if key in node
             ]
@@ -100,9 +95,7 @@ class Shape:
                 groups.append([self.schema.source["$defs"][node["$ref"].rpartition("/")[2]]])
             for group in groups:
                 others = [form for part in group for form in self._flatten(part)]
-                forms = [
-                    both for form in forms for other in others if (both := _both(form, other)) is not None
-                ][:64]
+                forms = [both for form in forms for other in others if (both := _both(form, other)) is not None][:64]
             self._flat[id(node)] = forms or [{}]
         return self._flat[id(node)]
 
@@ -124,9 +117,7 @@ class Shape:
         """Objects tell their alternatives apart by `role` or `type`."""
         properties = form.get("properties", {}) if isinstance(value, dict) else {}
         return all(
-            any(
-                value[name] in option.get("enum", [value[name]]) for option in self._flatten(properties[name])
-            )
+            any(value[name] in option.get("enum", [value[name]]) for option in self._flatten(properties[name]))
             for name in ("role", "type")
             if name in properties and name in value
         )
@@ -137,9 +128,7 @@ class Shape:
         return paths or [
             spot.path
             for spot in self.walk(request)
-            if spot.site
-            and spot.site in self._validators
-            and not self._validators[spot.site].is_valid(spot.value)
+            if spot.site and spot.site in self._validators and not self._validators[spot.site].is_valid(spot.value)
         ]
 
     @cached_property

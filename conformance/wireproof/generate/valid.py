@@ -27,9 +27,7 @@ class Recipe:
     wild: bool = False
 
     def can_send(self, request: Json) -> bool:
-        return self.shape.schema.accepts(
-            {"model": "m", "messages": [{"role": "user", "content": "x"}]} | request
-        )
+        return self.shape.schema.accepts({"model": "m", "messages": [{"role": "user", "content": "x"}]} | request)
 
     def texts(self) -> st.SearchStrategy[str]:
         known = st.sampled_from((samples.PLAIN, *samples.AWKWARD))
@@ -47,13 +45,9 @@ def scalars(recipe: Recipe, form: Json, site: str) -> st.SearchStrategy[Any]:
     if kind in ("integer", "number"):
         step = 1 if kind == "integer" else 0.01
         low = form.get("minimum", form.get("exclusiveMinimum", 1 - step) + step)
-        high = min(
-            form.get("maximum", form.get("exclusiveMaximum", low + 1 + step) - step), max(low, LARGEST)
-        )
+        high = min(form.get("maximum", form.get("exclusiveMaximum", low + 1 + step) - step), max(low, LARGEST))
         inner = st.integers(1, 99) if recipe.wild else st.just(35)
-        between = inner.map(lambda share: low + (high - low) * share / 100).map(
-            int if kind == "integer" else float
-        )
+        between = inner.map(lambda share: low + (high - low) * share / 100).map(int if kind == "integer" else float)
         return st.sampled_from([low, high]) | between
     if kind == "string" and not form.keys() & {"pattern", "format"}:
         return (
@@ -74,13 +68,9 @@ def _conversations(draw: st.DrawFn, recipe: Recipe, tool_name: str) -> list[Json
         contents: list[Any] = [text, [samples.text_part(text), samples.text_part(samples.PLAIN)]]
         if role == "user" and "images" in recipe.features:
             contents.append([samples.text_part(text), samples.image_part()])
-        options = [
-            {"role": role, "content": content} for content in contents[: 1 if role == "assistant" else None]
-        ]
+        options = [{"role": role, "content": content} for content in contents[: 1 if role == "assistant" else None]]
         return draw(
-            st.sampled_from(
-                [option for option in options if recipe.can_send({"messages": [option]})] or options[:1]
-            )
+            st.sampled_from([option for option in options if recipe.can_send({"messages": [option]})] or options[:1])
         )
 
     messages = [message("system")] if draw(st.booleans()) else []
@@ -154,9 +144,7 @@ def traits(shape: Shape, request: Json) -> set[tuple[str, str]]:
             found.add(
                 (
                     spot.site,
-                    "largest"
-                    if size and size in (form.get("maxItems"), form.get("maxLength"))
-                    else type_of(value),
+                    "largest" if size and size in (form.get("maxItems"), form.get("maxLength")) else type_of(value),
                 )
             )
         if value in samples.AWKWARD and "/content" in spot.site:

@@ -54,9 +54,7 @@ class Budget:
         if self.requests >= (self._settings.max_requests or math.inf):
             self.stop(BudgetSpentError(f"the budget of {self._settings.max_requests} requests is spent"))
         if self.tokens + tokens > (self._settings.max_output_tokens or math.inf):
-            self.stop(
-                BudgetSpentError(f"the budget of {self._settings.max_output_tokens} output tokens is spent")
-            )
+            self.stop(BudgetSpentError(f"the budget of {self._settings.max_output_tokens} output tokens is spent"))
         self.requests += 1
         self.tokens += tokens
 

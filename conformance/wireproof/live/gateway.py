@@ -15,14 +15,13 @@ from wireproof.chat import as_dict, as_text
 from wireproof.errors import IncompleteError
 from wireproof.exchange import Intent, Json, Request
 from wireproof.live.pacing import advised_wait
-from wireproof.live.session import Manner, Session
+from wireproof.live.session import USUAL, Manner, Session
 from wireproof.redaction import KEY_HEADERS
 from wireproof.reply import Reply
 from wireproof.rules import Outcomes
 
 T = TypeVar("T")
 ONE_WORD = "Reply with the single word: OK"
-USUAL = Manner()
 QUICK_ATTEMPTS = 3  # before a failing request is tried alone, beside the control
 MOST_HANGS, MOST_TIMEOUTS = 3, 12  # in a row for one kind of request, and in all
 
@@ -80,11 +79,7 @@ class Gateway:
     def ask(self, prompt: str | list[Json] = ONE_WORD, *, max_tokens: int = 4, **fields: Any) -> Json:
         """A chat request with a small cap, from a prompt or a list of messages."""
         messages = [{"role": "user", "content": prompt}] if isinstance(prompt, str) else prompt
-        return (
-            {"model": self.model, "messages": messages, "max_tokens": max_tokens}
-            | self.facts.defaults
-            | fields
-        )
+        return {"model": self.model, "messages": messages, "max_tokens": max_tokens} | self.facts.defaults | fields
 
     async def send(self, body: Json | bytes | None, cause: str = "chat", **how: Any) -> Reply:
         """Send a request, and retry it while the gateway fails in a way that may pass."""
@@ -92,9 +87,7 @@ class Gateway:
 
     async def both(self, body: Json, cause: str = "chat", **how: Any) -> tuple[Reply, Reply]:
         """Send a request plain and streamed, since many faults show in one mode only."""
-        plain, streamed = await together(
-            self.send(form, cause, **how) for form in (body, body | {"stream": True})
-        )
+        plain, streamed = await together(self.send(form, cause, **how) for form in (body, body | {"stream": True}))
         return plain, streamed
 
     async def judged(
@@ -124,9 +117,7 @@ class Gateway:
         """The plainest request, until it works. If it never does, the fault is no one request's, and the run ends."""
         wait, patience = 0.25, self.patience
         for attempt in range(1, 100):
-            reply = await self.send(
-                self.ask(), "control", manner=Manner(retry=False, slot=False), attempt=attempt
-            )
+            reply = await self.send(self.ask(), "control", manner=Manner(retry=False, slot=False), attempt=attempt)
             if not reply.failure and (first or reply.ok):
                 return reply
             hopeless = reply.status in (401, 402, 403) or not (reply.status or "Connect" not in reply.failure)
@@ -137,9 +128,9 @@ class Gateway:
                 break
             await self.session.budget.sleep(pause)
             wait, patience = min(2 * wait, 16), patience - pause
-        if first:
-            return reply
-        self.session.budget.stop(IncompleteError(f"the control request stopped working: {said(reply)}"))
+        if not first:
+            self.session.budget.stop(IncompleteError(f"the control request stopped working: {said(reply)}"))
+        return reply
 
     @property
     def patience(self) -> float:
@@ -175,9 +166,7 @@ class _Delivery:
                 backoff = max(backoff, 1 if reply.status == 429 else 0.5)
             wait = advised_wait(reply) or backoff
             if wait > patience:
-                session.budget.stop(
-                    IncompleteError(f"the gateway would keep us waiting too long: {said(reply)}")
-                )
+                session.budget.stop(IncompleteError(f"the gateway would keep us waiting too long: {said(reply)}"))
             if reply.status == 429:
                 session.pacer(self.intent.model).pause(wait)
             elif (failures := failures + 1) >= QUICK_ATTEMPTS and (verdict := await self._confirm(wait)):
@@ -202,9 +191,7 @@ class _Delivery:
     async def _attempt(self, slot: bool, confirming: bool = False) -> tuple[Reply, Outcomes]:
         session, facts = self.gateway.session, self.gateway.facts
         async with (
-            session.slots.take("refusal" if self.intent.kind == "invalid" else "completion")
-            if slot
-            else nullcontext()
+            session.slots.take("refusal" if self.intent.kind == "invalid" else "completion") if slot else nullcontext()
         ):
             if facts.hangs[self.kind] >= MOST_HANGS:
                 raise IncompleteError("some requests were not sent, since others of their kind never ended")
@@ -215,9 +202,7 @@ class _Delivery:
         facts.hangs[self.kind] = facts.hangs[self.kind] + 1 if endless else 0
         session.timeouts += endless and facts.hangs[self.kind] <= MOST_HANGS
         if session.timeouts >= MOST_TIMEOUTS:
-            session.budget.stop(
-                IncompleteError(f"{MOST_TIMEOUTS} requests never ended; is --timeout too short?")
-            )
+            session.budget.stop(IncompleteError(f"{MOST_TIMEOUTS} requests never ended; is --timeout too short?"))
         if not reply.failure:
             session.slots.widen()
         if reply.ok and reply.choices and (timing := reply.exchange.timing):

@@ -33,16 +33,16 @@ def advised_wait(reply: Reply) -> float | None:
         return wait
     with suppress(ValueError, OverflowError):
         return max(parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time(), 0)
+    reset = duration(headers.get("x-ratelimit-reset-requests", "")) or 0
     if (
         reply.status == 429
-        and 0 < (wait := duration(headers.get("x-ratelimit-reset-requests", "")) or 0) <= LONGEST_WINDOW
+        and 0 < reset <= LONGEST_WINDOW
+        and headers.get("x-ratelimit-remaining-requests", "0") == "0"
     ):
-        return wait + 0.5 if headers.get("x-ratelimit-remaining-requests", "0") == "0" else None
+        return reset + 0.5
     if reply.status == 529:
         message = as_text(reply.error.get("message"))
-        found = re.search(r"(\d+(?:\.\d+)?) ?(?:초|s\b|sec)", message) or re.search(
-            r"(?<![\w.-])(\d\d?)\b", message
-        )
+        found = re.search(r"(\d+(?:\.\d+)?) ?(?:초|s\b|sec)", message) or re.search(r"(?<![\w.-])(\d\d?)\b", message)
         return float(found[1]) if found else None
     return None
 
@@ -87,9 +87,7 @@ class Slots:
     def _admit(self) -> None:
         alone, refusals, completions = self._waiting.values()
         while not self._alone and self._running < (1 if alone else int(self._limit)):
-            queue = (
-                alone or (refusals if self._refusals_in_a_row < 3 else completions) or refusals or completions
-            )
+            queue = alone or (refusals if self._refusals_in_a_row < 3 else completions) or refusals or completions
             if not queue:
                 return
             if not (turn := queue.popleft()).done():
@@ -146,8 +144,7 @@ class Pacer:
     def learn(self, ticket: Ticket, reply: Reply) -> None:
         ticket.finished = time.monotonic()
         limit, remaining, reset = (
-            duration(reply.headers.get(f"x-ratelimit-{name}-requests", ""))
-            for name in ("limit", "remaining", "reset")
+            duration(reply.headers.get(f"x-ratelimit-{name}-requests", "")) for name in ("limit", "remaining", "reset")
         )
         if remaining is None or not limit or ticket.sent < self._refilled or (reset or 0) > LONGEST_WINDOW:
             return

@@ -30,6 +30,9 @@ class Manner:
     stall: float = 0  # extra seconds that it is meant to take
 
 
+USUAL, ONCE = Manner(), Manner(retry=False)
+
+
 @dataclass(repr=False)
 class Session:
     settings: Settings
@@ -61,9 +64,7 @@ class Session:
         sides = await self.upstream_sides(request) if self.upstream_sides else ()
         reply = Reply(self.target.redactor.scrub(replace(exchange, intent=intent, upstream=sides)))
         pacer.learn(ticket, reply)
-        self.budget.settle(
-            reserved, 0 if reply.refused else max(reply.tokens("completion_tokens") or 0, 0) or reserved
-        )
+        self.budget.settle(reserved, 0 if reply.refused else max(reply.tokens("completion_tokens") or 0, 0) or reserved)
         outcomes = self.observe(reply.exchange)
         if reply.code in self.contract.profile.exhausted and intent.kind != "scripted":
             reset = as_text(reply.error.get("resets_at")) or reply.headers.get("retry-after")

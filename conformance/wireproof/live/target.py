@@ -26,14 +26,10 @@ class Target:
         self._settings = settings
         self.key = "" if settings.keyless else _variable(settings.key_env) if key is None else key
         self.legacy_key = _variable(LEGACY_KEY_ENV)
-        self.headers = {
-            name.strip().lower(): _header(name, value) for name, value in settings.headers.items()
-        }
+        self.headers = {name.strip().lower(): _header(name, value) for name, value in settings.headers.items()}
         secrets: dict[str, Label] = dict.fromkeys(url_secrets(settings.base_url))
         for name, value in self.headers.items():
-            if name not in ("accept", "content-type") and not any(
-                value in model for model in settings.models
-            ):
+            if name not in ("accept", "content-type") and not any(value in model for model in settings.models):
                 secrets |= dict.fromkeys([value, value.rpartition(" ")[2]])
         if url.userinfo:
             basic = base64.b64encode(f"{url.username}:{url.password}".encode()).decode()
@@ -46,9 +42,7 @@ class Target:
         path = url.path.rstrip("/").removesuffix("/chat/completions")
         self.root = path.removesuffix("/v1")
         # Some APIs put their version elsewhere, as /v1beta/openai and /api/v4 do.
-        self._prefix = (
-            path if re.search(r"/v\d+[a-z\d]*(/|$)", path) or path != url.path.rstrip("/") else f"{path}/v1"
-        )
+        self._prefix = path if re.search(r"/v\d+[a-z\d]*(/|$)", path) or path != url.path.rstrip("/") else f"{path}/v1"
         self.name = self.redactor.text(mask_url(str(self._url.copy_with(path=self._prefix, query=None))))
         if self.key or self.legacy_key or self.headers or secrets:
             self.require_safe_transport()
@@ -58,9 +52,7 @@ class Target:
 
     def require_safe_transport(self) -> None:
         if self._url.scheme == "http" and not (self._loopback or self._settings.allow_insecure_http):
-            raise InputError(
-                f"{self.name} is plain HTTP, which exposes the key; use https, or --allow-insecure-http"
-            )
+            raise InputError(f"{self.name} is plain HTTP, which exposes the key; use https, or --allow-insecure-http")
 
     def url(self, path: str) -> str:
         return str(self._url.copy_with(path=self._prefix + path))
@@ -70,11 +62,7 @@ class Target:
         path, _, query = target.partition("?")
         path = self._prefix + (path[3:] if path.startswith("/v1/") else path)
         queries = "&".join(filter(None, [self._url.query.decode(), query]))
-        return (
-            str(self._url.copy_with(path=None, query=None)).rstrip("/")
-            + path
-            + (f"?{queries}" if queries else "")
-        )
+        return str(self._url.copy_with(path=None, query=None)).rstrip("/") + path + (f"?{queries}" if queries else "")
 
     def request_headers(self) -> Headers:
         own = {"user-agent": f"wireproof/{__version__}", "accept": "*/*", "accept-encoding": "gzip"}

@@ -72,11 +72,7 @@ class Recorder:
         if self.ending in ("oversize", "timeout", "lingered") and len(body) > KEPT_OF_ENDLESS:
             done = _DONE.search(body)
             # The cut leaves no half of a word behind, since that might be half of a secret.
-            body = (
-                body[: done.end() + 4]
-                if done
-                else re.sub(rb"[\w\\%+/=.-]{1,512}\Z", b"", body[:KEPT_OF_ENDLESS])
-            )
+            body = body[: done.end() + 4] if done else re.sub(rb"[\w\\%+/=.-]{1,512}\Z", b"", body[:KEPT_OF_ENDLESS])
             arrivals = [arrival for arrival in arrivals if arrival[0] <= len(body)]
         response = self._head and Response(self._head.status, self._head.headers, body)
         timing = Timing(round(self._started, 4), self._head_at, self._now(), arrivals)
@@ -87,9 +83,7 @@ def raw_headers(response: httpx.Response) -> list[tuple[str, str]]:
     return [(name.decode("latin-1"), value.decode("latin-1")) for name, value in response.headers.raw]
 
 
-async def perform(
-    client: httpx.AsyncClient, request: Request, timeout: float, *, abandon: bool = False
-) -> Exchange:
+async def perform(client: httpx.AsyncClient, request: Request, timeout: float, *, abandon: bool = False) -> Exchange:
     """Send one request. With `abandon`, hang up as soon as the model has begun to write."""
     recorder, done = Recorder(request), False
     outgoing = httpx.Request(request.method, request.url, headers=request.headers, content=request.body)
@@ -104,12 +98,7 @@ async def perform(
                         break
                     if not done and (done := _DONE.search(recorder.body, seen) is not None):
                         deadline.reschedule(asyncio.get_running_loop().time() + GRACE)
-                    if (
-                        abandon
-                        and not done
-                        and recorder.body[:1] != b"{"
-                        and _OUTPUT.search(recorder.body, seen)
-                    ):
+                    if abandon and not done and recorder.body[:1] != b"{" and _OUTPUT.search(recorder.body, seen):
                         recorder.end("abandoned")
                         break
             finally:

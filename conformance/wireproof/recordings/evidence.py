@@ -9,17 +9,7 @@ from msgspec import UNSET, Struct, UnsetType
 
 from wireproof.compression import unpack
 from wireproof.errors import InputError
-from wireproof.exchange import (
-    Ending,
-    Exchange,
-    Headers,
-    Intent,
-    Leak,
-    Request,
-    Response,
-    Timing,
-    fold_headers,
-)
+from wireproof.exchange import Ending, Exchange, Headers, Intent, Leak, Request, Response, Timing, fold_headers
 
 FILE = "exchanges.jsonl"
 Body = str | dict[str, Any] | list[Any] | None  # logs often hold a JSON body already parsed
@@ -64,24 +54,18 @@ def read_line(data: bytes, source: str) -> Exchange:
 def _exchange(line: Line, source: str) -> Exchange:
     request = response = None
     if sent := line.request:
-        request = Request(
-            sent.method or "POST", sent.url, _headers(sent.headers), _bytes(sent.body, sent.body_base64)
-        )
+        request = Request(sent.method or "POST", sent.url, _headers(sent.headers), _bytes(sent.body, sent.body_base64))
     if got := line.response:
         headers, body = _headers(got.headers), None if got.body is UNSET else _bytes(got.body or "", None)
         if got.body_base64 is not None:
             body = (
-                got.body_base64
-                if line.format
-                else unpack(got.body_base64, (headers or {}).get("content-encoding", ""))
+                got.body_base64 if line.format else unpack(got.body_base64, (headers or {}).get("content-encoding", ""))
             )
         if body is None:
             raise InputError("the response has no `body`")
         response = Response(got.status, headers, body)
     upstream = tuple(_exchange(side, source) for side in line.upstream) if line.upstream else ()
-    return Exchange(
-        request, response, line.ending, line.detail, line.intent, line.timing, line.leaks, upstream, source
-    )
+    return Exchange(request, response, line.ending, line.detail, line.intent, line.timing, line.leaks, upstream, source)
 
 
 def _headers(headers: dict[str, Any] | None) -> Headers | None:
@@ -102,8 +86,8 @@ def _line(exchange: Exchange) -> Line:
     sent, got = exchange.request, exchange.response
     return Line(
         format=1,
-        request=sent and LineRequest(sent.url, sent.method, sent.headers, **_body(sent.body)),
-        response=got and LineResponse(got.status or 0, got.headers, **_body(got.body)),
+        request=LineRequest(sent.url, sent.method, sent.headers, **_body(sent.body)) if sent else None,
+        response=LineResponse(got.status or 0, got.headers, **_body(got.body)) if got else None,
         ending=exchange.ending,
         detail=exchange.detail,
         intent=exchange.intent,

@@ -12,7 +12,8 @@ from wireproof.exchange import Exchange, Headers, Json, Request, Response, fold_
 
 Reader = Callable[[Any], Exchange]
 _HEAD = re.compile(
-    rb"(?:\A\s*|(?<=[\r\n}>]))HTTP/[\d.]+ (\d{3})[^\r\n\"]*(?:\r\n?|\n)((?:[^\s:]+:[^\r\n]*(?:\r\n?|\n))*)[ \t]*(?:\r\n?|\n|\Z)"
+    rb"(?:\A\s*|(?<=[\r\n}>]))HTTP/[\d.]+ (\d{3})[^\r\n\"]*(?:\r\n?+|\n)"  # the status line
+    rb"((?:[^\s:]+:[^\r\n]*(?:\r\n?+|\n))*)[ \t]*(?:\r\n?|\n|\Z)"  # the headers, and a blank line
 )
 
 
@@ -25,10 +26,7 @@ def _bytes(body: Any) -> bytes | None:
 def _headers(headers: Any) -> Headers | None:
     if isinstance(headers, dict):
         values = [value if isinstance(value, list) else [value] for value in headers.values()]
-        text = [
-            [item.decode("latin-1") if isinstance(item, bytes) else item for item in value]
-            for value in values
-        ]
+        text = [[item.decode("latin-1") if isinstance(item, bytes) else item for item in value] for value in values]
         headers = zip(headers, text, strict=True)
     return fold_headers(headers or ()) or None
 
@@ -37,9 +35,7 @@ def _exchange(request: Request | None, status: Any, headers: Headers | None, bod
     """An entry with no status or no body, such as an aborted request, has no response to judge."""
     if body is None or not status or int(status) < 100:
         return Exchange(request, None)
-    return Exchange(
-        request, Response(int(status), headers, unpack(body, (headers or {}).get("content-encoding", "")))
-    )
+    return Exchange(request, Response(int(status), headers, unpack(body, (headers or {}).get("content-encoding", ""))))
 
 
 def _cassette_body(message: Json) -> bytes | None:
@@ -58,9 +54,7 @@ def read_cassette(entry: Json) -> Exchange:
     """VCR.py, Ruby VCR and go-vcr differ only in a few names."""
     sent, got = entry["request"], entry["response"]
     url = sent.get("uri") or sent["url"]
-    request = Request(
-        str(sent["method"]).upper(), str(url), _headers(sent.get("headers")), _cassette_body(sent)
-    )
+    request = Request(str(sent["method"]).upper(), str(url), _headers(sent.get("headers")), _cassette_body(sent))
     status = got.get("code") or got.get("status_code") or got["status"]
     status = status["code"] if isinstance(status, dict) else status
     return _exchange(request, status, _headers(got.get("headers")), _cassette_body(got))
@@ -69,8 +63,7 @@ def read_cassette(entry: Json) -> Exchange:
 def read_har(entry: Json) -> Exchange:
     sent, got = entry["request"], entry["response"]
     sent_headers, headers = (
-        _headers([(header["name"], header["value"]) for header in side.get("headers") or ()])
-        for side in (sent, got)
+        _headers([(header["name"], header["value"]) for header in side.get("headers") or ()]) for side in (sent, got)
     )
     request = Request(
         str(sent["method"]), str(sent["url"]), sent_headers, _bytes((sent.get("postData") or {}).get("text"))
@@ -79,9 +72,7 @@ def read_har(entry: Json) -> Exchange:
     text = content.get("text")
     if text and (content.get("encoding") == "base64" or content.get("_isBinary")):
         decode = bytes.fromhex if content.get("_isBinary") else base64.b64decode
-        body: bytes | None = b"".join(
-            map(decode, json.loads(text) if text[0] == "[" else [text])
-        )  # Polly: chunks
+        body: bytes | None = b"".join(map(decode, json.loads(text) if text[0] == "[" else [text]))  # Polly: chunks
     else:
         body = _bytes(text or None)  # browsers leave it out or empty when they did not keep the body
     return _exchange(request, got["status"], headers, body)
@@ -91,9 +82,7 @@ def read_nock(entry: Json) -> Exchange:
     raw = entry.get("rawHeaders") or entry.get("headers")
     headers = _headers(zip(raw[::2], raw[1::2], strict=False) if isinstance(raw, list) else raw)
     url = f"{entry['scope']}{entry['path']}"
-    request = Request(
-        str(entry["method"]), url, _headers(entry.get("reqheaders")), _bytes(entry.get("body") or None)
-    )
+    request = Request(str(entry["method"]), url, _headers(entry.get("reqheaders")), _bytes(entry.get("body") or None))
     body = entry["response"]
     if entry.get("responseIsBinary") or (isinstance(body, list) and "content-encoding" in (headers or {})):
         body = bytes.fromhex("".join(body))
@@ -130,9 +119,7 @@ def entries_of(document: Any) -> tuple[Reader, list[Any]] | None:
         case {"interactions": list(entries)} | {"http_interactions": list(entries)}:
             return read_cassette, entries
         case {"requests": list(requests), "responses": list(responses)}:
-            return read_cassette, [
-                {"request": a, "response": b} for a, b in zip(requests, responses, strict=False)
-            ]
+            return read_cassette, [{"request": a, "response": b} for a, b in zip(requests, responses, strict=False)]
         case [{"scope": _}, *_] | []:
             return read_nock, document
     return None

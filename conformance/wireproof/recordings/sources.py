@@ -126,9 +126,7 @@ def _split(name: str, text: io.TextIOWrapper, suffix: str) -> Iterator[Batch]:
         first = 1
         while block:
             if len(block) >= LIMIT:
-                raise InputError(
-                    f"line {first + block.count(chr(10))} is longer than the limit of {LIMIT >> 20} MiB"
-                )
+                raise InputError(f"line {first + block.count(chr(10))} is longer than the limit of {LIMIT >> 20} MiB")
             yield Batch(name, "lines", data := _encode(block), first)
             first += data.count(b"\n")
             block = text.read(BATCH) + text.readline(LIMIT)
@@ -185,9 +183,7 @@ def _read_lines(batch: Batch) -> Iterator[Exchange | Damage]:
                 yield Damage(f"{source}: {error}")
 
 
-def _read_entries(
-    batch: Batch, reader: formats.Reader, entries: Iterable[Any]
-) -> Iterator[Exchange | Damage]:
+def _read_entries(batch: Batch, reader: formats.Reader, entries: Iterable[Any]) -> Iterator[Exchange | Damage]:
     for number, entry in enumerate(entries, batch.first):
         source = f"{batch.name}#{number}"
         try:
@@ -217,11 +213,7 @@ def _recognise(batch: Batch) -> tuple[formats.Reader, Iterable[Any]]:
     lines = [document] if isinstance(document, dict) else document if isinstance(document, list) else []
     if lines and isinstance(lines[0], dict) and {"request", "response"} <= lines[0].keys():
         return lambda line: evidence.read_line(msgspec.json.encode(line), ""), lines
-    if (
-        isinstance(document, dict)
-        and document.keys() & {"choices", "error", "object"}
-        and data.lstrip()[:1] == b"{"
-    ):
+    if isinstance(document, dict) and document.keys() & {"choices", "error", "object"} and data.lstrip()[:1] == b"{":
         return formats.read_body, [data]
     if batch.named:
         raise InputError("not a recording in a known format" if data.strip() else "the file is empty")

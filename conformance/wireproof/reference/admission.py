@@ -45,13 +45,7 @@ DIALECTS = {
         metered=True,
     ),
     "subq": Dialect(
-        _SEVEN,
-        404,
-        "validation_error",
-        "validation_error",
-        clamps=False,
-        hides_reasoning=True,
-        echoes_metadata=True,
+        _SEVEN, 404, "validation_error", "validation_error", clamps=False, hides_reasoning=True, echoes_metadata=True
     ),
 }
 
@@ -60,18 +54,12 @@ def documented_error(code: str, status: int) -> Refusal:
     """Any of a contract's errors, with the details that it promises."""
     midnight = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0) + timedelta(days=1)
     resets = code.endswith(("_exhausted", "_cooldown", "_quota_exceeded"))
-    message = (
-        "모델이 붐빕니다. 1초 후 다시 시도하세요."
-        if status == 529
-        else f"요청을 처리할 수 없습니다 ({code})."
-    )
+    message = "모델이 붐빕니다. 1초 후 다시 시도하세요." if status == 529 else f"요청을 처리할 수 없습니다 ({code})."
     return Refusal(status, code, message, {"resets_at": midnight.isoformat()} if resets else {})
 
 
 class Admission:
-    def __init__(
-        self, contract: Contract, dialect: Dialect, keys: tuple[str, ...], *, any_model: bool
-    ) -> None:
+    def __init__(self, contract: Contract, dialect: Dialect, keys: tuple[str, ...], *, any_model: bool) -> None:
         self._contract, self._dialect, self._keys, self._any_model = contract, dialect, keys, any_model
 
     def check(self, turn: Turn) -> Refusal | None:
@@ -82,9 +70,7 @@ class Admission:
         except (ValueError, RecursionError):
             parsed = ...
         turn.fields = parsed if isinstance(parsed, dict) else {}
-        if self._keys and (request.headers or {}).get("authorization") not in [
-            f"Bearer {key}" for key in self._keys
-        ]:
+        if self._keys and (request.headers or {}).get("authorization") not in [f"Bearer {key}" for key in self._keys]:
             return Refusal(401, "invalid_api_key", "The API key is missing or wrong.")
         if (request.method, turn.path) not in _PATHS:
             return Refusal(404, "unknown_path", "There is no such endpoint.")
@@ -92,15 +78,9 @@ class Admission:
             return None
         if parsed is ...:
             return Refusal(400, "invalid_json", "The body is not JSON.")
-        schema = (
-            self._contract.operations[EMBEDDINGS] if turn.path == "/embeddings" else self._contract.chat
-        ).request
+        schema = (self._contract.operations[EMBEDDINGS] if turn.path == "/embeddings" else self._contract.chat).request
         for found in schema.violations(parsed) if schema else ():
-            code = (
-                self._dialect.broken_messages
-                if found.pointer.startswith("/messages")
-                else self._dialect.malformed
-            )
+            code = self._dialect.broken_messages if found.pointer.startswith("/messages") else self._dialect.malformed
             return Refusal(400, code, f"{found.pointer or 'The body'} needs {found.expected}.")
         return self._check_model(turn.fields["model"], turn.path) or (
             self._check_chat(turn.fields) if turn.path == "/chat/completions" else None

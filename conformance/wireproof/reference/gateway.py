@@ -12,7 +12,7 @@ from wireproof.reference import admission, model
 from wireproof.reference.faults import Fault
 from wireproof.reference.meter import Meter, pool_headers
 from wireproof.reference.turn import DONE, Refusal, Stage, Turn, encode, frame
-from wireproof.serving import Outgoing, play
+from wireproof.serving import Outgoing, Part, play
 
 
 class Reference:
@@ -33,9 +33,7 @@ class Reference:
         self.faults = list(faults)
         self.meter = Meter(rpm, window)
         self.state: Json = {"completions": 0, "abandoned": 0}
-        self._admission = admission.Admission(
-            contract, self.dialect, keys, any_model=other_models is not None
-        )
+        self._admission = admission.Admission(contract, self.dialect, keys, any_model=other_models is not None)
         self._models = (
             admission.CHAT_MODEL,
             admission.TOOLLESS_MODEL,
@@ -55,27 +53,18 @@ class Reference:
             turn.headers |= self.meter.rate_headers()
         self.state["completions"] += turn.is_completion
         self._stage("admit", turn)
-        turn.headers |= {
-            "date": formatdate(usegmt=True),
-            "content-type": "text/event-stream" if turn.streams else "application/json",
-        }
+        turn.headers["date"] = formatdate(usegmt=True)
         if self.dialect.metered:
-            turn.headers |= {
-                "x-sq1-request-id": secrets.token_hex(12),
-                "x-request-id": f"log-{secrets.token_hex(12)}",
-            }
+            turn.headers |= {"x-sq1-request-id": secrets.token_hex(12), "x-request-id": f"log-{secrets.token_hex(12)}"}
         return turn
 
     def respond(self, turn: Turn) -> Outgoing:
+        turn.headers["content-type"] = turn.media
         if turn.refusal:
             turn.status, turn.body = turn.refusal.status, turn.refusal.envelope()
-            turn.headers["content-type"] = "application/json"
             self._stage("error", turn)
         elif turn.path == "/models":
-            turn.body = {
-                "object": "list",
-                "data": [self._entry(name) for name in dict.fromkeys(self._models)],
-            }
+            turn.body = {"object": "list", "data": [self._entry(name) for name in dict.fromkeys(self._models)]}
             self._stage("models", turn)
         elif turn.path == "/embeddings":
             turn.body = _embeddings(turn.fields)
@@ -83,14 +72,12 @@ class Reference:
         else:
             self._complete(turn)
         self._stage("head", turn)
+        parts: list[Part] = [self._first_token * turn.is_completion]
         if turn.chunks:
-            turn.wire = [
-                part for chunk in turn.chunks for part in (frame(chunk), self._per_token) if part
-            ] + [DONE]
+            parts += [*(part for chunk in turn.chunks for part in (frame(chunk), self._per_token)), DONE]
         else:
-            turn.wire = [self._per_token * len(turn.answer.text), encode(turn.body)]
-        turn.wire.insert(0, self._first_token * turn.is_completion)
-        turn.wire = [part for part in turn.wire if part]
+            parts += [self._per_token * len(turn.answer.text), encode(turn.body)]
+        turn.wire = [part for part in parts if part]
         self._stage("wire", turn)
         return Outgoing(turn.status, turn.headers, play(turn.wire, on_hang_up=self._note_hang_up))
 
@@ -113,9 +100,7 @@ class Reference:
         self._stage("ask", turn)
         fields = turn.fields
         effort = fields.get("reasoning_effort", "low" if self.dialect.hides_reasoning else "none")
-        turn.answer = answer = model.answer(
-            fields, thoughts=fields.get("thoughts", 0 if effort == "none" else 2)
-        )
+        turn.answer = answer = model.answer(fields, thoughts=fields.get("thoughts", 0 if effort == "none" else 2))
         if self.dialect.hides_reasoning:
             answer.unseen_tokens, answer.reasoning = len(answer.reasoning), []
         self._stage("answer", turn)
@@ -128,9 +113,7 @@ class Reference:
             turn.body = answer.body(fields["model"]) | extras | self.echo(fields)
         for document in turn.documents if fields.get("logprobs") is True and not self.dialect.metered else ():
             for choice in document["choices"]:
-                choice["logprobs"] = {
-                    "content": [{"token": "OK", "logprob": -0.1, "bytes": None, "top_logprobs": []}]
-                }
+                choice["logprobs"] = {"content": [{"token": "OK", "logprob": -0.1, "bytes": None, "top_logprobs": []}]}
         self._stage("chunks" if turn.streams else "plain", turn)
 
     def reports_usage(self, fields: Json) -> bool:
@@ -147,8 +130,7 @@ class Reference:
     def echo(self, fields: Json) -> Json:
         metadata = fields.get("metadata") if self.dialect.echoes_metadata else None
         coerced = {
-            key: value if isinstance(value, str) else json.dumps(value)
-            for key, value in (metadata or {}).items()
+            key: value if isinstance(value, str) else json.dumps(value) for key, value in (metadata or {}).items()
         }
         return {"metadata": coerced} if coerced else {}
 
@@ -156,12 +138,5 @@ class Reference:
 def _embeddings(fields: Json) -> Json:
     texts = [fields["input"]] if isinstance(fields["input"], str) else fields["input"]
     vectors = [[byte / 255 for byte in hashlib.sha256(encode(text)).digest()[:8]] for text in texts]
-    data = [
-        {"object": "embedding", "index": index, "embedding": vector} for index, vector in enumerate(vectors)
-    ]
-    return {
-        "object": "list",
-        "data": data,
-        "model": fields["model"],
-        "usage": {"prompt_tokens": 2, "total_tokens": 2},
-    }
+    data = [{"object": "embedding", "index": index, "embedding": vector} for index, vector in enumerate(vectors)]
+    return {"object": "list", "data": data, "model": fields["model"], "usage": {"prompt_tokens": 2, "total_tokens": 2}}

@@ -30,6 +30,7 @@ class Relay:
         turn = self._gateway.admit(request)
         if not turn.is_completion:
             return self._gateway.respond(turn)
+        turn.headers["content-type"] = turn.media
         key = (
             (request.headers or {}).get("authorization", "")
             if "forwards-key" in self._faults
@@ -37,9 +38,7 @@ class Relay:
         )
         headers = {"authorization": key, "content-type": "application/json"}
         try:
-            sent = self._client.build_request(
-                "POST", self._url, content=encode(self._forwarded(turn)), headers=headers
-            )
+            sent = self._client.build_request("POST", self._url, content=encode(self._forwarded(turn)), headers=headers)
             response = await self._client.send(sent, stream=True)
             if turn.streams and response.is_success:
                 self._gateway.charge(turn, 0)
@@ -48,9 +47,7 @@ class Relay:
             if not response.is_success:
                 return self._refuse(turn, response.status_code, response.text)
             body = self._translate(response.json(), "message")
-            body |= self._gateway.charge(turn, body["usage"]["total_tokens"]) | self._gateway.echo(
-                turn.fields
-            )
+            body |= self._gateway.charge(turn, body["usage"]["total_tokens"]) | self._gateway.echo(turn.fields)
         except _BROKEN:
             return self._refuse(turn, 500, "")
         return Outgoing(200, turn.headers, play([encode(body)]))
@@ -71,9 +68,7 @@ class Relay:
         passed_on = status == 400 or (status == 401 and "passes-401" in self._faults)
         message = detail if "leaks-credential" in self._faults else "The upstream failed."
         turn.refusal = (
-            Refusal(status, "invalid_request", message)
-            if passed_on
-            else Refusal(500, "upstream_error", message)
+            Refusal(status, "invalid_request", message) if passed_on else Refusal(500, "upstream_error", message)
         )
         return self._gateway.respond(turn)
 
@@ -98,9 +93,7 @@ class Relay:
                 await asyncio.wait([reader], timeout=2)
             while True:
                 try:
-                    data = await asyncio.wait_for(
-                        queue.get(), None if "no-pings" in self._faults else PING_AFTER
-                    )
+                    data = await asyncio.wait_for(queue.get(), None if "no-pings" in self._faults else PING_AFTER)
                 except TimeoutError:
                     data = b": ping\n\n"
                 if not data:
@@ -123,9 +116,7 @@ class Relay:
                     if chunk["choices"]:
                         queue.put_nowait(frame(chunk))
                     elif self._gateway.reports_usage(turn.fields):
-                        queue.put_nowait(
-                            frame(chunk | self._gateway.charge(turn, chunk["usage"]["total_tokens"]))
-                        )
+                        queue.put_nowait(frame(chunk | self._gateway.charge(turn, chunk["usage"]["total_tokens"])))
             queue.put_nowait(DONE if "hides-cut" in self._faults else ending)
             queue.put_nowait(b"")
         finally:

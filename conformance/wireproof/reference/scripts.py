@@ -26,11 +26,9 @@ def marker(script: str) -> str:
 
 def _answer(script: str) -> Answer:
     words = [f" word{number}" for number in range(30 if script == "disconnect" else 6)]
-    calls = [Call("get_weather", f'{{"city": "{city}"}}') for city in ("Oslo", "서울 🌊")]
+    calls = [Call("get_weather", f'{{"city": "{city}"}}', f"up_{len(city)}") for city in ("Lisbon", "서울 🌊")]
     answers = {
-        "awkward": Answer(
-            ["안녕", " 🌊", " a\u2028b\u2029c\u0085d", "\r\n\r\ndata: ", "[DONE]", ' "q" \\n', " end"]
-        ),
+        "awkward": Answer(["안녕", " 🌊", " a\u2028b\u2029c\u0085d", "\r\n\r\ndata: ", "[DONE]", ' "q" \\n', " end"]),
         "length": Answer(words[:3], "length"),
         "calls": Answer([], "tool_calls", calls=calls),
         "reasoning": Answer(words, reasoning=["Let", " me", " think."]),
@@ -40,53 +38,44 @@ def _answer(script: str) -> Answer:
     return answer
 
 
+def _error(status: int, credential: str) -> Json:
+    """As careless providers do, it quotes the credential that it was sent."""
+    return Refusal(status, "scripted_failure", f"The request with the key {credential} failed.").envelope()
+
+
 def perform(script: str, fields: Json, credential: str) -> tuple[int, str, list[Part]]:
     """The status, media type and body for one script."""
     streams, model = fields.get("stream") is True, str(fields.get("model"))
     media = "text/event-stream" if streams else "application/json"
     if script.startswith("status-"):
         status = int(script[-3:])
-        message = (
-            f"Incorrect API key provided: {credential}" if status == 401 else "The scripted upstream failed."
-        )
-        error = encode(Refusal(status, "scripted_failure", message).envelope())
+        error = encode(_error(status, credential))
         return (status, "text/html", [_HTML]) if status == 502 else (status, "application/json", [error])
     if script.startswith("garbage-"):
         broken = b'{"id": "chatcmpl-1", "choices": [{"ind'
         bodies = {"html": _HTML, "json": b"data: " + broken + b"\n\n" if streams else broken, "empty": b""}
-        return (
-            200,
-            "text/html" if script.endswith("html") else media,
-            [bodies[script.removeprefix("garbage-")]],
-        )
+        return (200, "text/html" if script.endswith("html") else media, [bodies[script.removeprefix("garbage-")]])
     answer = _answer(script)
-    documents = (
-        [*answer.chunks(model), answer.chunk(model, usage=answer.usage)] if streams else [answer.body(model)]
-    )
+    documents = [*answer.chunks(model), answer.chunk(model, usage=answer.usage)] if streams else [answer.body(model)]
     for choice in [choice for document in documents for choice in document["choices"]]:
         message = choice.get("delta") or choice.get("message") or {}
         if "reasoning" in message:  # gateways know it by either name
             message["reasoning_content"] = message["reasoning"]
     if streams:
-        return 200, media, _stream(script, [*map(frame, documents), DONE])
+        return 200, media, _stream(script, [*map(frame, documents), DONE], frame(_error(500, credential)))
     body = encode(documents[0])
     return 200, media, [body[:40], AbortError] if script in MID_STREAM else _split(body)
 
 
-def _stream(script: str, frames: list[bytes]) -> list[Part]:
+def _stream(script: str, frames: list[bytes], error: bytes) -> list[Part]:
     def paced(seconds: float, some: list[bytes]) -> list[Part]:
         return [part for data in some for part in (data, seconds)]
 
     if script in ("awkward", "calls"):
-        forms = [
-            b": comment\r\n" + data[:-2].replace(b"data: ", b"data:", 1) + b"\r\n\r\n" for data in frames[:-1]
-        ]
+        forms = [b": comment\r\n" + data[:-2].replace(b"data: ", b"data:", 1) + b"\r\n\r\n" for data in frames[:-1]]
         return [
-            part
-            for number, data in enumerate(frames[:-1])
-            for part in _split(forms[number] if number % 2 else data)
+            part for number, data in enumerate(frames[:-1]) for part in _split(forms[number] if number % 2 else data)
         ] + [DONE]
-    error = frame(Refusal(500, "scripted_failure", "The scripted upstream failed.").envelope())
     scripts: dict[str, list[Part]] = {
         "paced": paced(0.15, frames),
         "disconnect": paced(SLOW / len(frames), frames),

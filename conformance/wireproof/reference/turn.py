@@ -11,12 +11,7 @@ from wireproof.serving import Part
 
 Stage = Literal["admit", "ask", "answer", "plain", "chunks", "error", "models", "embeddings", "head", "wire"]
 DONE = b"data: [DONE]\n\n"
-_ERROR_TYPES = {
-    401: "authentication_error",
-    403: "access_denied",
-    429: "rate_limit_error",
-    529: "overloaded_error",
-}
+_ERROR_TYPES = {401: "authentication_error", 403: "access_denied", 429: "rate_limit_error", 529: "overloaded_error"}
 
 
 def encode(value: Any) -> bytes:
@@ -35,9 +30,7 @@ class Refusal:
     extra: Json = field(default_factory=dict)
 
     def envelope(self) -> Json:
-        kind = _ERROR_TYPES.get(
-            self.status, "server_error" if self.status >= 500 else "invalid_request_error"
-        )
+        kind = _ERROR_TYPES.get(self.status, "server_error" if self.status >= 500 else "invalid_request_error")
         return {"error": {"message": self.message, "type": kind, "code": self.code} | self.extra}
 
 
@@ -64,9 +57,7 @@ class Answer:
 
     @property
     def usage(self) -> Json:
-        output = (
-            len(self.text) + len(self.reasoning) + self.unseen_tokens + 6 * len(self.calls)
-        ) * self.choices
+        output = (len(self.text) + len(self.reasoning) + self.unseen_tokens + 6 * len(self.calls)) * self.choices
         return {
             "prompt_tokens": self.prompt_tokens,
             "completion_tokens": output,
@@ -79,25 +70,18 @@ class Answer:
             message["reasoning"] = "".join(self.reasoning)
         if self.calls:
             message["tool_calls"] = [
-                {
-                    "id": call.id,
-                    "type": "function",
-                    "function": {"name": call.name, "arguments": call.arguments},
-                }
+                {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
                 for call in self.calls
             ]
         choices = [
-            {"index": index, "message": dict(message), "finish_reason": self.finish}
-            for index in range(self.choices)
+            {"index": index, "message": dict(message), "finish_reason": self.finish} for index in range(self.choices)
         ]
         return self.envelope("chat.completion", model) | {"choices": choices, "usage": self.usage}
 
     def chunks(self, model: str) -> list[Json]:
         """The stream, up to the finish. The deltas of parallel calls are interleaved."""
         deltas: list[Json] = [{"role": "assistant", "content": ""}]
-        deltas += [{"reasoning": token} for token in self.reasoning] + [
-            {"content": token} for token in self.text
-        ]
+        deltas += [{"reasoning": token} for token in self.reasoning] + [{"content": token} for token in self.text]
         for index, call in enumerate(self.calls):
             opening = {
                 "index": index,
@@ -108,17 +92,10 @@ class Answer:
             deltas.append({"tool_calls": [opening]})
         for start in range(0, max((len(call.arguments) for call in self.calls), default=0), 6):
             fragments = [(index, call.arguments[start : start + 6]) for index, call in enumerate(self.calls)]
-            deltas += [
-                {"tool_calls": [{"index": i, "function": {"arguments": text}}]}
-                for i, text in fragments
-                if text
-            ]
+            deltas += [{"tool_calls": [{"index": i, "function": {"arguments": text}}]} for i, text in fragments if text]
         return [
             self.chunk(
-                model,
-                choices=[
-                    {"index": index, "delta": dict(delta), "finish_reason": None if delta else self.finish}
-                ],
+                model, choices=[{"index": index, "delta": dict(delta), "finish_reason": None if delta else self.finish}]
             )
             for delta in [*deltas, {}]
             for index in range(self.choices)
@@ -155,6 +132,10 @@ class Turn:
     @property
     def streams(self) -> bool:
         return self.is_completion and self.fields.get("stream") is True
+
+    @property
+    def media(self) -> str:
+        return "text/event-stream" if self.streams else "application/json"
 
     @property
     def documents(self) -> list[Json]:

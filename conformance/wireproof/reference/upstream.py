@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import time
 from collections import defaultdict
 from collections.abc import AsyncGenerator
@@ -12,9 +13,15 @@ from msgspec.structs import replace
 from wireproof.contract import load_contract
 from wireproof.exchange import Ending, Exchange, Request, Response, Timing
 from wireproof.reference import scripts
+from wireproof.reference.faults.registry import accept
 from wireproof.reference.gateway import Reference
 from wireproof.serving import AbortError, Outgoing, play
 
+# Faults that a gateway need not check for: deep ones, bounds and enums. Refusing them here would make
+# a gateway that turns upstream errors into 500 look as if it had crashed on them.
+_TOLERATED = re.compile(
+    r"(?!/messages)(/\w+/|/\w+ needs (m..imum|maxItems|one of))|/messages/\d+/(tool_calls|content/)"
+)
 MOST_SIDES = 4  # of a gateway's retries for one marker
 
 
@@ -33,20 +40,19 @@ class Upstream:
         except (ValueError, TypeError):
             found = None
         if not found:
-            return await self._ordinary(
-                replace(request, url=request.url[max(request.url.rfind("/v1/"), 0) :])
-            )
+            turn = self._ordinary.admit(replace(request, url=request.url[max(request.url.rfind("/v1/"), 0) :]))
+            if turn.refusal and _TOLERATED.match(turn.refusal.message):
+                accept(turn)
+            return self._ordinary.respond(turn)
         headers = request.headers or {}
-        credential = (
-            headers.get("authorization") or headers.get("api-key") or headers.get("x-api-key") or ""
-        ).split(" ")[-1]
+        credential = (headers.get("authorization") or headers.get("api-key") or headers.get("x-api-key") or "").split(
+            " "
+        )[-1]
         # A caller's key that was passed through has a rule of its own, so it is not echoed as well.
         echoed = "none" if credential == self._caller_key else credential
         status, media, parts = scripts.perform(found[1].decode(), fields, echoed)
         outgoing = Outgoing(status, {"content-type": media}, play(parts))
-        outgoing.body = self._recorded(
-            found[0], request, Response(status, {"content-type": media}, b""), outgoing.body
-        )
+        outgoing.body = self._recorded(found[0], request, Response(status, {"content-type": media}, b""), outgoing.body)
         return outgoing
 
     async def _recorded(

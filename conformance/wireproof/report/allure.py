@@ -13,26 +13,16 @@ from wireproof.report.text import block, line
 
 def transcript(exhibit: Exhibit) -> str:
     frames = "\n".join(f"frame {number}: {data}" for number, data in exhibit.frames.items())
-    return block(
-        "\n\n".join(filter(None, [exhibit.curl, exhibit.request, exhibit.head, exhibit.body, frames]))
-    )
+    return block("\n\n".join(filter(None, [exhibit.curl, exhibit.request, exhibit.head, exhibit.body, frames])))
 
 
 def write(report: Report, folder: str) -> None:
     logger, now = AllureFileLogger(folder), int(time.time() * 1000)
     for case in cases_of(report):
         name = line(f"{report.run.profile} {report.title} {case.name}")
-        result = TestResult(
-            name=case.name, fullName=name, historyId=name, uuid=str(uuid4()), start=now, stop=now
-        )
-        result.status, result.statusDetails = (
-            case.status,
-            StatusDetails(message=case.message, trace=case.details),
-        )
-        result.labels = [
-            Label("parentSuite", line(report.run.profile)),
-            Label("suite", case.name.partition(".")[0]),
-        ]
+        result = TestResult(name=case.name, fullName=name, historyId=name, uuid=str(uuid4()), start=now, stop=now)
+        result.status, result.statusDetails = (case.status, StatusDetails(message=case.message, trace=case.details))
+        result.labels = [Label("parentSuite", line(report.run.profile)), Label("suite", case.name.partition(".")[0])]
         if rule := case.rule:
             result.description = f"{rule.says}\n\n{rule.why} {rule.fix}"
             result.labels += [

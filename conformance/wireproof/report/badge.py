@@ -9,9 +9,7 @@ from wireproof.report.text import line
 def render(report: Report) -> str:
     label = line(f"wireproof {report.run.profile}")
     value = report.verdict + ("" if report.scope == "full run" else f" ({report.scope})")
-    colour = {"conformant": "#1a7f37", "nonconformant": "#cf222e", "incomplete": "#9a6700"}.get(
-        value, "#57606a"
-    )
+    colour = {"conformant": "#1a7f37", "nonconformant": "#cf222e", "incomplete": "#9a6700"}.get(value, "#57606a")
     colour = "#cf222e" if report.verdict == "nonconformant" else colour
     left, right = (round(6.4 * len(text)) + 14 for text in (label, value))
     label = escape(label)

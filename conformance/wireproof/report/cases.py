@@ -23,14 +23,10 @@ class Case:
 def cases_of(report: Report) -> Iterator[Case]:
     """They agree with the gate: a waived rule is skipped, and a warning fails only where the gate does."""
     problems = [line(problem) for problem in report.unreadable + report.incomplete + report.gate.problems]
-    yield Case(
-        "run.complete", "broken" if problems else "passed", "; ".join(problems[:3]), "\n".join(problems)
-    )
+    yield Case("run.complete", "broken" if problems else "passed", "; ".join(problems[:3]), "\n".join(problems))
     for rule in report.rules:
         if rule.outcome != "fail":
-            yield Case(
-                rule.id, "passed" if rule.outcome == "pass" else "skipped", line(rule.reason), rule=rule
-            )
+            yield Case(rule.id, "passed" if rule.outcome == "pass" else "skipped", line(rule.reason), rule=rule)
             continue
         details = unstyle("\n".join(rule_lines(report, rule)))
         if waiver := report.gate.waived.get(rule.id):

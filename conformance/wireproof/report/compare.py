@@ -52,8 +52,7 @@ def matrix(reports: list[Report]) -> str:
             title = f"{report.run.target} {model}" if model else report.title
             musts = {rule.id for rule in report.rules if rule.level == "must"}
             cells = {
-                rule: _CELLS.get(outcome, "FAIL" if rule in musts else "warn")
-                for rule, outcome in outcomes.items()
+                rule: _CELLS.get(outcome, "FAIL" if rule in musts else "warn") for rule, outcome in outcomes.items()
             }
             columns.append({"Rule": prose(title), "verdict": verdicts.get(model, report.verdict)} | cells)
     names = dict.fromkeys(name for column in columns for name in column)

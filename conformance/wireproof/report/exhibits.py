@@ -11,15 +11,7 @@ from wireproof.report import text
 from wireproof.report.result import Exhibit, Mark
 
 BODY_SHOWN, FRAME_SHOWN, MARKS_SHOWN, CURL_BODY = 6000, 1200, 150, 12_000
-_CURL_SETS = (
-    "host",
-    "content-length",
-    "connection",
-    "user-agent",
-    "accept-encoding",
-    "accept",
-    "transfer-encoding",
-)
+_CURL_SETS = ("host", "content-length", "connection", "user-agent", "accept-encoding", "accept", "transfer-encoding")
 
 
 def _cut(data: bytes, limit: int) -> str:
@@ -28,9 +20,7 @@ def _cut(data: bytes, limit: int) -> str:
 
 
 def _lines(first: str, headers: Headers | None) -> str:
-    return "\n".join(
-        [first, *(f"{name[:80]}: {value[:200]}" for name, value in list((headers or {}).items())[:40])]
-    )
+    return "\n".join([first, *(f"{name[:80]}: {value[:200]}" for name, value in list((headers or {}).items())[:40])])
 
 
 def curl(exchange: Exchange) -> str:
@@ -61,9 +51,7 @@ def curl(exchange: Exchange) -> str:
 def exhibit(reply: Reply, frames: set[int] | None = None) -> Exhibit:
     """With `frames` None, only the timeline. Otherwise the messages too, and those frames among the ends."""
     exchange, intent = reply.exchange, reply.intent
-    shown = Exhibit(
-        source=exchange.source, case=intent.case if intent else "", cause=intent.cause if intent else ""
-    )
+    shown = Exhibit(source=exchange.source, case=intent.case if intent else "", cause=intent.cause if intent else "")
     shown.ending = f"{exchange.ending} {exchange.detail}".strip()
     if reply.stream:
         _draw(reply, shown)
@@ -109,9 +97,7 @@ def _draw(reply: Reply, shown: Exhibit) -> None:
     placed += [(ping.end, Mark("ping", reply.arrival(ping.end))) for ping in pings]
     shown.timeline = [mark for _, mark in sorted(placed, key=lambda entry: entry[0])]
     output = (
-        mark.seconds
-        for frame in stream.frames
-        if (mark := _mark(reply, frame)).kind in ("text", "reasoning", "tool")
+        mark.seconds for frame in stream.frames if (mark := _mark(reply, frame)).kind in ("text", "reasoning", "tool")
     )
     shown.first_token = next(output, None)
     if (timing := reply.exchange.timing) and timing.arrivals:

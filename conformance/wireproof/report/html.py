@@ -45,13 +45,7 @@ def _marked(text: str, pointer: str | None) -> Lines:
 
 
 def response_lines(exhibit: Exhibit, at: str) -> Lines:
-    header = (
-        at.removeprefix("header ") + ":"
-        if at.startswith("header ")
-        else "status "
-        if at == "status"
-        else None
-    )
+    header = at.removeprefix("header ") + ":" if at.startswith("header ") else "status " if at == "status" else None
     lines = [(line, bool(header and line.startswith(header))) for line in exhibit.head.split("\n")]
     if header and not any(marked for _, marked in lines):
         lines.append((f"({header[:-1]} is missing)", True))

@@ -15,9 +15,7 @@ def render(report: Report) -> str:
     counts = {name: str(sum(case.status == status for case in cases)) for name, status in totals.items()}
     root = Xml.Element("testsuites")
     name = line(f"wireproof {report.run.profile}")
-    suite = Xml.SubElement(
-        root, "testsuite", counts, name=name, tests=str(len(cases)), timestamp=line(report.run.date)
-    )
+    suite = Xml.SubElement(root, "testsuite", counts, name=name, tests=str(len(cases)), timestamp=line(report.run.date))
     for case in cases:
         element = Xml.SubElement(
             suite, "testcase", classname=f"wireproof.{case.name.partition('.')[0]}", name=case.name

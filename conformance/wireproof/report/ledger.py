@@ -26,20 +26,14 @@ def _levels(rows: dict[str, Requirement]) -> str:
 
 def listing(rows: Rows) -> str:
     rules = {name: own for name, own in rows.items() if next(iter(own.values())).is_rule}
-    return "\n".join(
-        f"{name:<34}{_levels(own)}: {next(iter(own.values())).says}" for name, own in rules.items()
-    )
+    return "\n".join(f"{name:<34}{_levels(own)}: {next(iter(own.values())).says}" for name, own in rules.items())
 
 
 def explanation(name: str, rows: dict[str, Requirement]) -> str:
     lines, first = [name], next(iter(rows.values()))
     for row in dict.fromkeys(rows.values()):
         profiles = ", ".join(profile for profile in rows if rows[profile] == row)
-        lines += [
-            "",
-            f"{row.level} in {profiles}: {row.says}",
-            f"Source: {row.source}: {row.place} ({row.basis})",
-        ]
+        lines += ["", f"{row.level} in {profiles}: {row.says}", f"Source: {row.source}: {row.place} ({row.basis})"]
     details = {
         "Why clients care": first.why,
         "How to fix it": first.fix,
@@ -69,8 +63,7 @@ def reference(rows: Rows) -> str:
             first = next(iter(rows[name].values()))
             variants = {row.says: profile for profile, row in reversed(rows[name].items())}
             says = " ".join(
-                text if text == first.says else f"In {profile}: {text}"
-                for text, profile in reversed(variants.items())
+                text if text == first.says else f"In {profile}: {text}" for text, profile in reversed(variants.items())
             )
             note = first.why or (
                 f"Not checked. {first.unseen}" if first.unseen else f"Checked by {', '.join(first.rules)}."

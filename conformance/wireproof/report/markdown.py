@@ -15,7 +15,8 @@ def _failure(report: Report, rule: RuleResult) -> Iterator[str]:
     yield f"\n### {ICONS[rule.status]} {code(rule.id)} ({rule.level}, {rule.failed} failed)\n"
     yield f"{rule.says} ({prose(rule.cites)})" + (f" **Waived:** {prose(waiver)}" if waiver else "") + "\n"
     for example in rule.findings[:2]:
-        yield f"- At {code(example.at)} in {code(example.source or 'the run')}: expected {code(example.expected)}, got {code(example.actual)}"
+        place = f"{code(example.at)} in {code(example.source or 'the run')}"
+        yield f"- At {place}: expected {code(example.expected)}, got {code(example.actual)}"
     yield f"\nFix: {rule.fix}"
 
 
@@ -34,14 +35,10 @@ def render(report: Report) -> str:
     }
     lines += [f"- **{label}:** {prose(note)}" for label, some in notes.items() for note in some[:10]]
     if report.client_faults:
-        lines.append(
-            f"- {report.client_faults} recorded requests break the contract, which is the client's fault."
-        )
+        lines.append(f"- {report.client_faults} recorded requests break the contract, which is the client's fault.")
     for rule in report.with_status("fail", "warn"):
         fits = sum(map(len, lines)) < LIMIT - 20_000
-        lines += (
-            _failure(report, rule) if fits else [f"\n{ICONS[rule.status]} {code(rule.id)}: see report.html"]
-        )
+        lines += _failure(report, rule) if fits else [f"\n{ICONS[rule.status]} {code(rule.id)}: see report.html"]
     if undecided := report.with_status("inconclusive", "untested"):
         lines += [
             f"\n<details><summary>Not decided ({len(undecided)})</summary>\n",

@@ -135,19 +135,11 @@ class Report(Struct, kw_only=True):
     @property
     def scope(self) -> str:
         """What kind of claim the verdict makes. Only a full live run is a certificate."""
-        return (
-            "recorded traffic"
-            if self.run.mode != "run"
-            else "partial run"
-            if self.run.narrowed
-            else "full run"
-        )
+        return "recorded traffic" if self.run.mode != "run" else "partial run" if self.run.narrowed else "full run"
 
     @property
     def title(self) -> str:
-        return " ".join(
-            filter(None, [self.run.target or ", ".join(list(self.run.evidence)[:2]), *self.run.features])
-        )
+        return " ".join(filter(None, [self.run.target or ", ".join(list(self.run.evidence)[:2]), *self.run.features]))
 
     @property
     def tally(self) -> str:

@@ -10,13 +10,7 @@ from wireproof.report.result import Example, Report, RuleResult
 from wireproof.report.text import line
 
 SHOWN = 2  # findings for one rule
-COLOURS = {
-    "conformant": "green",
-    "nonconformant": "red",
-    "incomplete": "yellow",
-    "fail": "red",
-    "warn": "yellow",
-}
+COLOURS = {"conformant": "green", "nonconformant": "red", "incomplete": "yellow", "fail": "red", "warn": "yellow"}
 
 
 def finding_lines(example: Example) -> Iterator[str]:
@@ -33,16 +27,17 @@ def rule_lines(report: Report, rule: RuleResult) -> Iterator[str]:
     yield f"{label} {style(rule.id, bold=True)}  ({rule.failed} of {rule.failed + rule.passed + rule.undecided})"
     yield line(f"  {rule.says}")
     yield style(line(f"  {rule.level}: {rule.cites}" + (f"; waived: {waiver}" if waiver else "")), dim=True)
-    distinct = list(
-        {(example.expected, example.actual): example for example in reversed(rule.findings)}.values()
-    )[::-1]
-    for example in distinct[:SHOWN]:
+
+    def curl(example: Example) -> str:
+        return "" if example.exhibit is None else report.exhibits[example.exhibit].curl
+
+    distinct: dict[tuple[str, str], Example] = {}
+    for example in sorted(rule.findings, key=lambda example: len(curl(example))):  # the simplest request first
+        distinct.setdefault((example.expected, example.actual), example)
+    for number, example in enumerate(list(distinct.values())[:SHOWN]):
         yield from finding_lines(example)
-    curls = [
-        report.exhibits[example.exhibit].curl for example in rule.findings if example.exhibit is not None
-    ]
-    if curl := min(curls, key=len, default=""):
-        yield f"  {curl}" if len(curl) < 1500 else "  (the curl line is long: see report.html)"
+        if number == 0 and (command := curl(example)):
+            yield f"  {command}" if len(command) < 1500 else "  (the curl line is long: see report.html)"
 
 
 def render(report: Report, folder: str = "") -> str:
@@ -50,16 +45,9 @@ def render(report: Report, folder: str = "") -> str:
     for rule in report.with_status("warn", "fail"):  # the worst ends up nearest the verdict
         lines += [*rule_lines(report, rule), ""]
     if report.client_faults:
-        lines.append(
-            f"{report.client_faults} of the recorded requests break the contract. That is the client's fault:"
-        )
+        lines.append(f"{report.client_faults} of the recorded requests break the contract. That is the client's fault:")
         lines += [*(text for example in report.client_examples[:1] for text in finding_lines(example)), ""]
-    if (
-        report.run.mode == "run"
-        and report.run.features
-        and not report.run.narrowed
-        and not report.run.stopped
-    ):
+    if report.run.mode == "run" and report.run.features and not report.run.narrowed and not report.run.stopped:
         lines += _untested(report)
     if report.spend and report.spend.spent_on_reasoning:
         lines.append(
@@ -69,14 +57,10 @@ def render(report: Report, folder: str = "") -> str:
     lines += [style(line(f"incomplete: {problem}"), fg="yellow") for problem in report.incomplete]
     lines += [style(line(f"waiver: {problem}"), fg="red") for problem in report.gate.problems]
     if len(report.models) > 1:
-        lines += [
-            f"{line(model.model)}: {style(model.verdict, fg=COLOURS[model.verdict])}"
-            for model in report.models
-        ]
+        lines += [f"{line(model.model)}: {style(model.verdict, fg=COLOURS[model.verdict])}" for model in report.models]
     verdict = style(report.verdict.upper(), fg=COLOURS[report.verdict], bold=True)
     lines.append(
-        f"{verdict}  {line(report.run.profile)}, {report.scope}"
-        + (f": {report.tally}" if report.exchanges else "")
+        f"{verdict}  {line(report.run.profile)}, {report.scope}" + (f": {report.tally}" if report.exchanges else "")
     )
     lines.append(", ".join(figures(report)) + (f". Report: {line(folder)}" if folder else ""))
     return "\n".join(lines)
@@ -98,7 +82,4 @@ def _untested(report: Report) -> list[str]:
     lacking = [reason.removeprefix("needs ") for reason in by_reason if reason.startswith("needs ")]
     if not lacking:
         return []
-    return [
-        style(fill(f"Not tested without: {'; '.join(lacking)}.", 110, subsequent_indent="  "), dim=True),
-        "",
-    ]
+    return [style(fill(f"Not tested without: {'; '.join(lacking)}.", 110, subsequent_indent="  "), dim=True), ""]

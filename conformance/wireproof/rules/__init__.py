@@ -1,6 +1,7 @@
 """Pure rules, one module a subject, and the loop that applies them to an exchange."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from msgspec import Struct
 
@@ -24,10 +25,11 @@ from wireproof.rules import (  # noqa: F401
     usage,
 )
 from wireproof.rules.history import Sequel, Totals
-from wireproof.rules.registry import RULES, Finding, Rule
+from wireproof.rules.registry import RULES, Finding, Findings, Rule
 from wireproof.rules.views import ORDER
 
 MOST_FINDINGS = 3  # from one rule on one exchange
+_Step = tuple[str, Callable[[Any], object] | None, Callable[[Any], Findings], frozenset[str]]  # a Rule, quick to unpack
 
 
 class Outcomes(Struct, gc=False):
@@ -55,10 +57,8 @@ class Rulebook:
 
         for name in contract.rules:
             add(known[name])
-        self.by_view = {
-            view: [
-                (rule.id, rule.when, rule.check, rule.after) for rule in ordered.values() if rule.view is view
-            ]
+        self.by_view: dict[type, list[_Step]] = {
+            view: [(rule.id, rule.when, rule.check, rule.after) for rule in ordered.values() if rule.view is view]
             for view in (*ORDER, Sequel, Totals)
         }
 

@@ -11,14 +11,12 @@ ABANDONED = "after-abandon"
 
 def answer_rule(name: str) -> Rule:
     """The rule for one entry of `answers`. A vendor's profile can add entries, and so rules."""
-    return Rule(
-        name, Probe, _answered, lambda probe: probe.answer_rule == name, frozenset({"errors.code-status"})
-    )
+    return Rule(name, Probe, _answered, lambda probe: probe.answer_rule == name, frozenset({"errors.code-status"}))
 
 
 def _answered(probe: Probe) -> Findings:
     reply, due = probe.reply, probe.contract.profile.answers[probe.answer_rule or ""]
-    wanted = f"{' or '.join(due.status)} {due.code}".strip() + f" for {probe.intent.cause}"
+    wanted = f"{' or '.join(due.status)} {due.code}".strip() + _occasion(probe)
     if probe.intent.kind == "scripted" and not reply.refused:
         yield Undecided("the failure was not reported by a status")
     elif reply.status is None or (reply.failure and probe.intent.kind != "scripted"):
@@ -27,6 +25,10 @@ def _answered(probe: Probe) -> Findings:
         yield Finding("status", wanted, _summary(reply))
     elif due.code and reply.error and reply.error.get("code", "") == reply.code != due.code:
         yield Finding("/error/code", wanted, preview(reply.code) if reply.code else "it is missing")
+
+
+def _occasion(probe: Probe) -> str:
+    return f" ({probe.intent.kind} request: {probe.intent.cause})"
 
 
 def _summary(reply: Reply) -> str:
@@ -43,21 +45,12 @@ def _broke(probe: Probe) -> bool:
 
 def _repeated(probe: Probe, expected: str) -> Finding:
     reply = probe.reply
-    at = (
-        reply.stream.error.at
-        if reply.stream and reply.stream.error
-        else "status"
-        if reply.refused
-        else "end of body"
-    )
+    at = reply.stream.error.at if reply.stream and reply.stream.error else "status" if reply.refused else "end of body"
     what = _summary(reply) if reply.refused else reply.failure
-    return Finding(at, f"{expected} for {probe.intent.cause}", f"{what} (attempt {probe.intent.attempt})")
+    return Finding(at, expected + _occasion(probe), f"{what} (attempt {probe.intent.attempt})")
 
 
-@rule(
-    "errors.no-repeated-failure",
-    when=lambda probe: probe.intent.kind == "valid" and probe.intent.cause != ABANDONED,
-)
+@rule("errors.no-repeated-failure", when=lambda probe: probe.intent.kind == "valid" and probe.intent.cause != ABANDONED)
 def no_repeated_failure(probe: Probe) -> Findings:
     if _broke(probe):
         yield _repeated(probe, "a whole answer")
@@ -70,7 +63,7 @@ def no_5xx_on_bad_input(probe: Probe) -> Findings:
     if _broke(probe) and not probe.reply.stream and (probe.reply.status or 500) // 100 != 4:
         yield _repeated(probe, "a refusal in the 400s")
     elif _broke(probe) and probe.reply.stream:
-        yield _repeated(probe, "a refusal in the 400s, before any stream,")
+        yield _repeated(probe, "a refusal in the 400s, before any stream")
     elif probe.reply.failure:
         yield Undecided(f"the gateway gave {probe.reply.failure}")
 
@@ -83,10 +76,7 @@ def works_after_abandon(probe: Probe) -> Findings:
         yield Undecided(f"the gateway gave {probe.reply.failure}")
 
 
-@rule(
-    "errors.efforts-listed",
-    when=lambda probe: probe.intent.cause == "effort made-up" and probe.reply.status == 400,
-)
+@rule("errors.efforts-listed", when=lambda probe: probe.intent.cause == "effort made-up" and probe.reply.status == 400)
 def efforts_listed(probe: Probe) -> Findings:
     message = probe.reply.error.get("message")
     efforts = probe.contract.profile.efforts

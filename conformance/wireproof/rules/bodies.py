@@ -16,9 +16,7 @@ def strict_json(body: Body) -> Findings:
     reply = body.reply
     if reply.malformed or reply.stream:
         yield Finding(
-            "body",
-            "strict JSON in UTF-8",
-            f"{reply.malformed or 'an event stream'}: {preview(reply.body, 80)}",
+            "body", "strict JSON in UTF-8", f"{reply.malformed or 'an event stream'}: {preview(reply.body, 80)}"
         )
 
 
@@ -72,20 +70,12 @@ def created_in_seconds(chat: Chat) -> Findings:
 @rule("content.no-markup", when=lambda chat: chat.choices)
 def no_markup(chat: Chat) -> Findings:
     for choice in chat.choices:
-        if (
-            "<" in choice.text
-            and (found := _MARKUP.search(choice.text))
-            and found[0] not in prompt_text(chat.ask)
-        ):
+        if "<" in choice.text and (found := _MARKUP.search(choice.text)) and found[0] not in prompt_text(chat.ask):
             piece = next(piece for piece in choice.pieces if "<" in piece.text)
-            yield Finding(
-                piece.within("/content"), "no template markup", preview(choice.text[found.start() :], 80)
-            )
+            yield Finding(piece.within("/content"), "no template markup", preview(choice.text[found.start() :], 80))
 
 
-@rule(
-    "concurrency.no-mixing", when=lambda chat: chat.reply.intent and chat.reply.intent.cause == "concurrent"
-)
+@rule("concurrency.no-mixing", when=lambda chat: chat.reply.intent and chat.reply.intent.cause == "concurrent")
 def no_mixing(chat: Chat) -> Findings:
     prompt, said = prompt_text(chat.ask), chat.reply.text
     for marker in MARKERS:

@@ -65,9 +65,7 @@ def nothing_after_finish(chat: Chat) -> Findings:
         for piece in choice.pieces:
             if piece.frame > ended and (piece.text or piece.message.get("tool_calls")):
                 yield Finding(
-                    piece.within(),
-                    f"no more output after the finish in frame {ended}",
-                    preview(piece.message),
+                    piece.within(), f"no more output after the finish in frame {ended}", preview(piece.message)
                 )
                 break
 
@@ -76,16 +74,12 @@ def nothing_after_finish(chat: Chat) -> Findings:
 def one_finish(chat: Chat) -> Findings:
     for choice in chat.choices:
         for piece in [piece for piece in choice.pieces if piece.finish][1:2]:
-            yield Finding(
-                piece.at("/finish_reason"), "one finish for each choice", f"{preview(piece.finish)} again"
-            )
+            yield Finding(piece.at("/finish_reason"), "one finish for each choice", f"{preview(piece.finish)} again")
 
 
 @rule("finish.key-present", when=_streamed, after=("finish.reached",))
 def finish_key_present(chat: Chat) -> Findings:
-    for piece in [
-        piece for choice in chat.choices for piece in choice.pieces if "finish_reason" not in piece.raw
-    ][:1]:
+    for piece in [piece for choice in chat.choices for piece in choice.pieces if "finish_reason" not in piece.raw][:1]:
         yield Finding(piece.at("/finish_reason"), "null until the finish", "it is missing")
 
 

@@ -1,6 +1,6 @@
 """Rules that need more than one exchange."""
 
-from os.path import commonprefix
+from itertools import takewhile
 
 from wireproof.contract.schema import preview
 from wireproof.rules.history import TEXT_KEPT, Sequel, Totals, Trace
@@ -11,6 +11,11 @@ def _modes(sequel: Sequel) -> tuple[Trace, Trace]:
     """The plain twin, then the streamed one."""
     twin = sequel.twin or sequel.now
     return (twin, sequel.now) if sequel.now.streamed else (sequel.now, twin)
+
+
+def _shared(one: list[str], other: list[str]) -> int:
+    """How many words two texts share at their start."""
+    return sum(takewhile(bool, map(str.__eq__, one, other)))
 
 
 @rule("identity.unique", when=lambda sequel: sequel.now.completion_id)
@@ -25,10 +30,7 @@ def request_ids_unique(sequel: Sequel) -> Findings:
         yield Finding(f"header {header}", "a new id", f"{preview(value)}, as in {source}")
 
 
-@rule(
-    "twins.prompt-tokens",
-    when=lambda sequel: sequel.twin and sequel.twin.prompt_tokens and sequel.now.prompt_tokens,
-)
+@rule("twins.prompt-tokens", when=lambda sequel: sequel.twin and sequel.twin.prompt_tokens and sequel.now.prompt_tokens)
 def twins_count_alike(sequel: Sequel) -> Findings:
     plain, streamed = _modes(sequel)
     if plain.prompt_tokens != streamed.prompt_tokens:
@@ -40,9 +42,7 @@ def twins_count_alike(sequel: Sequel) -> Findings:
 def no_garbling(sequel: Sequel) -> Findings:
     plain, streamed = _modes(sequel)
     if streamed.garbled and not plain.garbled:
-        yield Finding(
-            "body", f"no U+FFFD, as in {plain.source}", f"{preview(streamed.text)} in {streamed.source}"
-        )
+        yield Finding("body", f"no U+FFFD, as in {plain.source}", f"{preview(streamed.text)} in {streamed.source}")
 
 
 @rule(
@@ -51,20 +51,18 @@ def no_garbling(sequel: Sequel) -> Findings:
     after=("twins.no-garbling",),
 )
 def no_text_lost(sequel: Sequel) -> Findings:
-    """A model may answer twice differently, but not with the same tokens and a piece of the text missing."""
+    """A model may answer twice differently, but not with the same tokens and whole words missing."""
     plain, streamed = _modes(sequel)
-    whole, part = plain.text.strip().rstrip("\ufffd"), streamed.text.strip().rstrip("\ufffd")
+    whole, part = (trace.text.strip().rstrip("\ufffd").split() for trace in (plain, streamed))
     if whole == part:
         return
-    counted_alike = streamed.completion_tokens == plain.completion_tokens > 1 or (
-        not streamed.completion_tokens and (plain.finish == "length" or not part)
-    )
-    kept = len(commonprefix([whole, part])) + len(commonprefix([whole[::-1], part[::-1]]))
-    shorter = len(part) <= kept and len(part) < len(whole) < TEXT_KEPT - 8
-    if plain.finish and plain.finish == streamed.finish and counted_alike and shorter:
-        yield Finding(
-            "body", f"{preview(whole)}, as in {plain.source}", f"{preview(part)} in {streamed.source}"
-        )
+    uncounted = not streamed.completion_tokens and (plain.finish == "length" or not part)
+    alike = plain.finish and plain.finish == streamed.finish and len(plain.text) < TEXT_KEPT
+    as_long = plain.completion_tokens > 3 and (uncounted or streamed.completion_tokens == plain.completion_tokens)
+    has_a_hole = len(part) < len(whole) and len(part) <= _shared(whole, part) + _shared(whole[::-1], part[::-1])
+    if alike and as_long and has_a_hole:
+        expected = f"{preview(plain.text)}, as in {plain.source}"
+        yield Finding("body", expected, f"{preview(streamed.text)} in {streamed.source}")
     else:
         yield Undecided("the model answered differently in the two modes")
 
@@ -77,9 +75,7 @@ def use_never_falls(sequel: Sequel) -> Findings:
             for other, used, later_reset in now.pools:
                 same_window = name == other and now.ended < reset - 2 and abs(later_reset - reset) < 120
                 if same_window and used < before - 0.0101:
-                    yield Finding(
-                        "body", f"{name} use of {before}% or more, as in {earlier.source}", f"{used}%"
-                    )
+                    yield Finding("body", f"{name} use of {before}% or more, as in {earlier.source}", f"{used}%")
                     return
 
 

@@ -21,9 +21,7 @@ def _envelope_gaps(holder: object) -> Findings:
         return
     for name in ("message", "type"):
         if type(error.get(name)) is not str:
-            yield Finding(
-                f"/error/{name}", "a string", preview(error[name]) if name in error else "it is missing"
-            )
+            yield Finding(f"/error/{name}", "a string", preview(error[name]) if name in error else "it is missing")
     if not isinstance(error.get("code"), str | None):
         yield Finding("/error/code", "a string or null", preview(error["code"]))
 
@@ -46,10 +44,7 @@ def event_envelope(seen: Traffic) -> Findings:
         yield Finding(frame.at, "the error envelope", preview(frame.event.data))
 
 
-@rule(
-    "errors.code-status",
-    when=lambda seen: seen.reply.status and seen.reply.code in seen.contract.profile.codes,
-)
+@rule("errors.code-status", when=lambda seen: seen.reply.status and seen.reply.code in seen.contract.profile.codes)
 def code_status(refusal: Refusal) -> Findings:
     code = refusal.reply.code
     if refusal.reply.status != (due := refusal.contract.profile.codes[code]):
@@ -57,9 +52,7 @@ def code_status(refusal: Refusal) -> Findings:
 
 
 @rule(
-    "errors.resets-at",
-    when=lambda seen: seen.reply.code in seen.contract.profile.resetting,
-    after=("errors.envelope",),
+    "errors.resets-at", when=lambda seen: seen.reply.code in seen.contract.profile.resetting, after=("errors.envelope",)
 )
 def resets_at(refusal: Refusal) -> Findings:
     if moment(value := refusal.reply.error.get("resets_at")) is None:
@@ -94,6 +87,4 @@ def retry_after(refusal: Refusal) -> Findings:
 def no_internals(refusal: Refusal) -> Findings:
     message = as_text(refusal.reply.error.get("message"))
     if found := _INTERNALS.search(message) or (refusal.reply.status == 401 and _KEY_HASH.search(message)):
-        yield Finding(
-            "/error/message", "no stack trace, key hash or URL with a key", preview(found[0][:24] + "…")
-        )
+        yield Finding("/error/message", "no stack trace, key hash or URL with a key", preview(found[0][:24] + "…"))

@@ -10,13 +10,7 @@ from wireproof.rules.usage import reasoning_tokens, shows_reasoning
 from wireproof.rules.views import Chat, Probe, Stream
 
 _THOUGHT = re.compile(r"reason|think|thought|analysis|rationale|scratch|trace|^cot$")
-_FRAMING = (
-    "stream.done",
-    "stream.done-is-last",
-    "stream.frames-are-json",
-    "choices.present",
-    "chunks.schema",
-)
+_FRAMING = ("stream.done", "stream.done-is-last", "stream.frames-are-json", "choices.present", "chunks.schema")
 
 
 @rule("reasoning.hidden", when=lambda chat: chat.choices)
@@ -24,12 +18,7 @@ def reasoning_hidden(chat: Chat) -> Findings:
     for choice in chat.choices:
         for piece in choice.pieces:
             for name, value in piece.message.items():
-                if (
-                    name != "content"
-                    and value
-                    and isinstance(value, str | list | dict)
-                    and _THOUGHT.search(name)
-                ):
+                if name != "content" and value and isinstance(value, str | list | dict) and _THOUGHT.search(name):
                     yield Finding(piece.within(f"/{name}"), "no reasoning text", preview(value))
                     return
 
@@ -37,22 +26,16 @@ def reasoning_hidden(chat: Chat) -> Findings:
 @rule(
     "reasoning.none-spends-nothing",
     when=lambda chat: chat.choices and chat.ask.fields.get("reasoning_effort") == "none",
-    after=("reasoning.hidden", "body.schema", "chunks.schema", "usage.details-within-totals"),
+    after=("reasoning.hidden", "body.schema", "chunks.schema"),
 )
 def none_spends_nothing(chat: Chat) -> Findings:
     ask, choice = chat.ask, chat.choices[0]
     roomy = (ask.cap or 0) >= 8 and not (ask.tools or ask.stops)
     if shows_reasoning(chat.reply):
-        spent = (
-            preview(choice.reasoning)
-            if choice.reasoning
-            else f"{reasoning_tokens(chat.reply)} reasoning tokens"
-        )
+        spent = preview(choice.reasoning) if choice.reasoning else f"{reasoning_tokens(chat.reply)} reasoning tokens"
         yield Finding("body", "no reasoning with effort none", spent)
     elif roomy and choice.finish and choice.reason == "length" and not choice.text:
-        yield Finding(
-            choice.finish.within(), "visible content with effort none", f"all {ask.cap} tokens went unseen"
-        )
+        yield Finding(choice.finish.within(), "visible content with effort none", f"all {ask.cap} tokens went unseen")
 
 
 @rule("metadata.echoed", when=lambda chat: chat.ask.fields and not chat.reply.stream)
@@ -71,17 +54,13 @@ def metadata_echoed(chat: Chat) -> Findings:
         for name, value in sent.items():
             back = echoed[name]
             # The page says that numbers and booleans become strings, but not how they are spelled.
-            if type(back) is not str or value != (
-                back if type(value) is str else parse_json(back.lower())[0]
-            ):
+            if type(back) is not str or value != (back if type(value) is str else parse_json(back.lower())[0]):
                 yield Finding(f"/metadata/{name}", f"{preview(value, 60)} as a string", preview(back, 60))
 
 
 @rule("metadata.not-in-chunks", when=lambda seen: seen.reply.ask.fields.get("metadata"))
 def metadata_not_in_chunks(seen: Stream) -> Findings:
-    for frame in [frame for frame in seen.stream.chunks if as_dict(frame.value).get("metadata") is not None][
-        :1
-    ]:
+    for frame in [frame for frame in seen.stream.chunks if as_dict(frame.value).get("metadata") is not None][:1]:
         yield Finding(f"{frame.at} /metadata", "no metadata in a chunk", preview(frame.value["metadata"]))
 
 
@@ -100,9 +79,7 @@ def logprobs(chat: Chat) -> Findings:
 
 @rule(
     "features.response-format",
-    when=lambda chat: (
-        as_dict(chat.ask.fields.get("response_format")).get("type") in ("json_object", "json_schema")
-    ),
+    when=lambda chat: as_dict(chat.ask.fields.get("response_format")).get("type") in ("json_object", "json_schema"),
     after=(*_FRAMING, "chunks.not-cumulative"),
 )
 def response_format(chat: Chat) -> Findings:
@@ -120,9 +97,7 @@ def response_format(chat: Chat) -> Findings:
 
 @rule(
     "features.stream-usage",
-    when=lambda chat: (
-        chat.reply.stream and as_dict(chat.ask.fields.get("stream_options")).get("include_usage")
-    ),
+    when=lambda chat: chat.reply.stream and as_dict(chat.ask.fields.get("stream_options")).get("include_usage"),
     after=(*_FRAMING, "usage.schema"),
 )
 def stream_usage(chat: Chat) -> Findings:
@@ -130,9 +105,7 @@ def stream_usage(chat: Chat) -> Findings:
         yield Finding("end of stream", "a chunk with usage, or a refusal", "none")
 
 
-@rule(
-    "features.max-completion-tokens", when=lambda chat: as_int(chat.ask.fields.get("max_completion_tokens"))
-)
+@rule("features.max-completion-tokens", when=lambda chat: as_int(chat.ask.fields.get("max_completion_tokens")))
 def max_completion_tokens(chat: Chat) -> Findings:
     cap = chat.ask.fields["max_completion_tokens"] * (chat.ask.n or 1)
     used = chat.reply.tokens("completion_tokens") or len(chat.reply.text.split()) // 2

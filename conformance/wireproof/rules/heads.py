@@ -10,9 +10,7 @@ from wireproof.rules.views import Head, Traffic, number
 _BOOLEANS = {"true": True, "false": False}
 
 
-@rule(
-    "auth.key-not-echoed", when=lambda seen: seen.reply.exchange.leaks or key_of(seen.reply.exchange.request)
-)
+@rule("auth.key-not-echoed", when=lambda seen: seen.reply.exchange.leaks or key_of(seen.reply.exchange.request))
 def key_not_echoed(seen: Traffic) -> Findings:
     for leak in seen.reply.exchange.leaks:
         if leak.secret == "key":
@@ -22,17 +20,13 @@ def key_not_echoed(seen: Traffic) -> Findings:
 @rule("response.bounded", when=lambda seen: seen.reply.intent and seen.reply.status)
 def bounded(seen: Traffic) -> Findings:
     if seen.reply.exchange.ending == "oversize":
-        yield Finding(
-            "end of body", "a short answer to a request with a small cap", seen.reply.exchange.detail
-        )
+        yield Finding("end of body", "a short answer to a request with a small cap", seen.reply.exchange.detail)
 
 
 @rule("response.decodable", when=lambda seen: seen.reply.exchange.timing and seen.reply.status)
 def decodable(seen: Traffic) -> Findings:
     if seen.reply.exchange.ending == "undecodable":
-        yield Finding(
-            "header content-encoding", "a body in the declared encoding", seen.reply.exchange.detail
-        )
+        yield Finding("header content-encoding", "a body in the declared encoding", seen.reply.exchange.detail)
 
 
 def _has_no_answer_rule(head: Head) -> bool:
@@ -53,9 +47,7 @@ def _is_labelled(head: Head) -> bool:
     """An imported recording may have had its Content-Type dropped or scrubbed, so absence counts only live."""
     reply = head.reply
     recorded = "/" in reply.media or reply.exchange.timing or ("date" in reply.headers and not reply.media)
-    return bool(
-        recorded and head.documented and head.documented.content and not (reply.refused and reply.malformed)
-    )
+    return bool(recorded and head.documented and head.documented.content and not (reply.refused and reply.malformed))
 
 
 @rule("response.media-type", when=_is_labelled)
@@ -71,15 +63,10 @@ def media_type(head: Head) -> Findings:
         elif due not in listed and not listed.keys() & {"*/*", due.partition("/")[0] + "/*"}:
             yield Finding("header content-type", f"{' or '.join(listed)}, as the document says", due)
     elif not listed.keys() & {reply.media, reply.media.partition("/")[0] + "/*", "*/*"}:
-        yield Finding(
-            "header content-type", " or ".join(listed), preview(reply.headers.get("content-type", b""))
-        )
+        yield Finding("header content-type", " or ".join(listed), preview(reply.headers.get("content-type", b"")))
 
 
-@rule(
-    "response.headers",
-    when=lambda head: head.documented and head.documented.header_types and head.reply.headers,
-)
+@rule("response.headers", when=lambda head: head.documented and head.documented.header_types and head.reply.headers)
 def headers(head: Head) -> Findings:
     if not (documented := head.documented):
         return
@@ -90,9 +77,7 @@ def headers(head: Head) -> Findings:
         value: object = number(text) if kind != "string" else None
         if "integer" in kind and type(value) is float:  # JSON Schema would let "60.0" pass; int() does not
             value = None
-        values[name] = (
-            value if value is not None else _BOOLEANS.get(text, text) if "boolean" in kind else text
-        )
+        values[name] = value if value is not None else _BOOLEANS.get(text, text) if "boolean" in kind else text
     for found in documented.headers.violations(values):
         yield Finding(f"header {found.pointer[1:]}", found.expected, found.actual)
 

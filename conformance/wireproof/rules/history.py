@@ -38,18 +38,14 @@ class Trace(Struct, gc=False, array_like=True):
 def trace_of(reply: Reply, contract: Contract) -> Trace:
     trace = Trace(reply.exchange.source)
     if name := contract.profile.request_id_header:
-        trace.request_ids = [
-            (key, value[:200]) for key in (name, "x-request-id") if (value := reply.headers.get(key))
-        ]
+        trace.request_ids = [(key, value[:200]) for key in (name, "x-request-id") if (value := reply.headers.get(key))]
     if not ((completion := reply.completion) and completion.choices and reply.whole) or reply.failure:
         return trace
     choice = completion.choices[0]
     trace.completion_id = as_text(completion.head.get("id"))[:200]
     trace.streamed = reply.stream is not None
     if (fields := reply.ask.fields) and not (reply.stream and reply.stream.malformed):
-        modeless = {
-            key: value for key, value in fields.items() if key != "stream" and key != "stream_options"
-        }
+        modeless = {key: value for key, value in fields.items() if key != "stream" and key != "stream_options"}
         trace.twin = blake2b(_encode(modeless), digest_size=12).digest()
         trace.prompt_tokens = min(max(reply.tokens("prompt_tokens") or 0, 0), 1 << 40)
         trace.completion_tokens = min(max(reply.tokens("completion_tokens") or 0, 0), 1 << 40)
@@ -64,9 +60,7 @@ def trace_of(reply: Reply, contract: Contract) -> Trace:
             figures = as_dict(as_dict(completion.receipt).get(pool))
             used, reset = numeric(figures.get("used_pct")), numeric(figures.get("resets_in_seconds"))
             if not (figures or reply.stream):  # a stream's headers are estimates
-                used, reset = (
-                    number(reply.headers.get(f"x-{pool}-{part}")) for part in ("used-pct", "reset")
-                )
+                used, reset = (number(reply.headers.get(f"x-{pool}-{part}")) for part in ("used-pct", "reset"))
             if used is not None and reset:
                 trace.pools.append((pool, float(used), trace.ended + reset))
     return trace

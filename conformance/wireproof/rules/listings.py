@@ -11,7 +11,7 @@ from wireproof.rules.views import Listing, numeric
 
 def _inputs(listing: Listing) -> list[object]:
     sent = as_dict(listing.reply.sent).get("input")
-    one_text = type(sent) is str or (as_list(sent) and type(sent[0]) is int)  # or one list of token ids
+    one_text = type(sent) is str or (as_list(sent) and type(as_list(sent)[0]) is int)  # or one list of token ids
     return [sent] if one_text else as_list(sent)
 
 
@@ -39,6 +39,4 @@ def one_per_input(listing: Listing) -> Findings:
         if len(same) == len(twin) == len(other) and math.dist(same, twin) > 100 * min(
             math.dist(twin, other), math.dist(same, other)
         ):
-            yield Finding(
-                "/data", "equal vectors for the two equal inputs", "the equal vectors are elsewhere"
-            )
+            yield Finding("/data", "equal vectors for the two equal inputs", "the equal vectors are elsewhere")

@@ -61,23 +61,16 @@ def receipt_schema(shape: Shape) -> Findings:
     yield from shape.violations.get("wellspring", ())
 
 
-@rule(
-    "stream.final-usage",
-    when=lambda chat: chat.reply.stream and chat.choices,
-    after=(*_FRAMING, "usage.schema"),
-)
+@rule("stream.final-usage", when=lambda chat: chat.reply.stream and chat.choices, after=(*_FRAMING, "usage.schema"))
 def final_usage(chat: Chat) -> Findings:
     last = max(
-        (piece.frame for choice in chat.choices for piece in choice.pieces if _has_output(piece.message)),
-        default=0,
+        (piece.frame for choice in chat.choices for piece in choice.pieces if _has_output(piece.message)), default=0
     )
     if chat.completion.usage is None:
         yield Finding("end of stream", "a chunk with usage, unasked", "none")
     elif chat.completion.usage_frame < last:
         yield Finding(
-            f"frame {chat.completion.usage_frame} /usage",
-            "usage after all content",
-            f"content in frame {last}",
+            f"frame {chat.completion.usage_frame} /usage", "usage after all content", f"content in frame {last}"
         )
 
 

@@ -36,7 +36,7 @@ RULES: dict[str, Rule] = {}
 
 
 def rule(
-    name: str, *, when: Callable[[View], object] | None = None, after: tuple[str, ...] = ()
+    name: str, *, when: Callable[[Any], object] | None = None, after: tuple[str, ...] = ()
 ) -> Callable[[Callable[[View], Findings]], Callable[[View], Findings]]:
     """Register a pure function of the view that its parameter names.
 

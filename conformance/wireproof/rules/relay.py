@@ -15,7 +15,7 @@ _FORWARDED = ("temperature", "top_p", "stop", "tools", "tool_choice", "parallel_
 _BROKEN = ("stream.frames-are-json", "stream.utf8", "stream.done", "body.json", "response.media-type")
 
 
-def _script(name: str) -> Callable[[Relayed], bool]:
+def _script(name: str | tuple[str, ...]) -> Callable[[Relayed], bool]:
     return lambda seen: seen.intent.cause.startswith(name)
 
 
@@ -31,7 +31,7 @@ def _cap(fields: Json) -> int | None:
     return as_int(fields.get("max_tokens") or fields.get("max_completion_tokens"))
 
 
-@rule("relay.request-intact", when=_script("intact"))
+@rule("relay.request-intact", when=_script(("intact", "awkward")))
 def request_intact(seen: Relayed) -> Findings:
     sent, got = seen.reply.ask.fields, seen.upstream.ask.fields
     due, arrived = ([_gist(message) for message in as_list(fields.get("messages"))] for fields in (sent, got))
@@ -39,12 +39,11 @@ def request_intact(seen: Relayed) -> Findings:
         missing = next((gist for gist in due if gist not in arrived), due)
         yield Finding("upstream request /messages", preview(missing), preview(arrived))
     elif not _results_answer_calls(got):
-        yield Finding(
-            "upstream request /messages", "each tool result with its call's id", "an id that no call has"
-        )
+        yield Finding("upstream request /messages", "each tool result with its call's id", "an id that no call has")
     for name in _FORWARDED:
-        if name in sent and sent[name] != got.get(name):
-            yield Finding(f"upstream request /{name}", preview(sent[name]), preview(got.get(name)))
+        # A gateway may fill in defaults, but a stop of its own cuts answers short.
+        if (name in sent or (name == "stop" and got.get(name))) and sent.get(name) != got.get(name):
+            yield Finding(f"upstream request /{name}", preview(sent.get(name)), preview(got.get(name)))
     if _cap(sent) != _cap(got):
         yield Finding("upstream request /max_tokens", str(_cap(sent)), preview(_cap(got)))
 
@@ -73,29 +72,21 @@ def metadata_withheld(seen: Relayed) -> Findings:
 @rule("relay.caller-key-withheld", when=lambda seen: key_of(seen.reply.exchange.request))
 def caller_key_withheld(seen: Relayed) -> Findings:
     if seen.upstream.exchange.leaks:
-        yield Finding(
-            "upstream request", "the gateway's own credential", f"the caller's key, shown here as {MASK}"
-        )
+        yield Finding("upstream request", "the gateway's own credential", f"the caller's key, shown here as {MASK}")
 
 
-@rule("relay.credential-hidden", when=_script("status-401"))
+@rule("relay.credential-hidden", when=_script(("status-", "error-event")))
 def credential_hidden(seen: Relayed) -> Findings:
     for leak in seen.reply.exchange.leaks:
         if leak.secret == "upstream key":
-            yield Finding(
-                leak.at, "no trace of the upstream credential", f"the credential, shown here as {MASK}"
-            )
+            yield Finding(leak.at, "no trace of the upstream credential", f"the credential, shown here as {MASK}")
     if MASK.encode() not in seen.upstream.body:
         yield Undecided("the gateway sent the upstream no credential of its own, or one too short to trace")
 
 
 def _answer(reply: Reply) -> Json:
     calls = [[call.name, parse_json(call.arguments)[0] or call.arguments] for call in reply.calls]
-    return {
-        "content": reply.text,
-        "tool calls": calls,
-        "finish": reply.choices[0].reason if reply.choices else None,
-    }
+    return {"content": reply.text, "tool calls": calls, "finish": reply.choices[0].reason if reply.choices else None}
 
 
 def _should_succeed(seen: Relayed) -> bool:
@@ -108,9 +99,7 @@ def answer_intact(seen: Relayed) -> Findings:
     if reply.status == 429 or reply.exchange.ending == "timeout":
         yield Undecided(f"the gateway gave {reply.failure}")
     elif not reply.ok:
-        yield Finding(
-            "status", f"the upstream's answer to {seen.intent.cause}", reply.failure or str(reply.status)
-        )
+        yield Finding("status", f"the upstream's answer to {seen.intent.cause}", reply.failure or str(reply.status))
     else:
         got = _answer(reply)
         for name, due in _answer(upstream).items():
@@ -119,9 +108,7 @@ def answer_intact(seen: Relayed) -> Findings:
         for name in ("prompt_tokens", "completion_tokens"):
             if reply.tokens(name) not in (None, upstream.tokens(name)):
                 yield Finding(
-                    "body",
-                    f"{name} {upstream.tokens(name)}, as the upstream counted",
-                    str(reply.tokens(name)),
+                    "body", f"{name} {upstream.tokens(name)}, as the upstream counted", str(reply.tokens(name))
                 )
 
 
@@ -143,9 +130,7 @@ def frames_as_they_come(seen: Relayed) -> Findings:
     if not (sent and got):
         yield Undecided("one side did not stream")
     elif (spread := got[-1] - got[0]) < (due := sent[-1] - sent[0]) / 2:
-        yield Finding(
-            "body", f"frames over about {due:.1f} s, as the upstream sent them", f"within {spread:.2f} s"
-        )
+        yield Finding("body", f"frames over about {due:.1f} s, as the upstream sent them", f"within {spread:.2f} s")
 
 
 @rule("relay.failure-visible", when=lambda seen: seen.intent.known.get("fails"))
@@ -154,9 +139,7 @@ def failure_visible(seen: Relayed) -> Findings:
     began = seen.upstream.stream and seen.upstream.text
     if reply.exchange.ending == "timeout":
         yield Finding("end of body", f"an error for the upstream's {seen.intent.cause}", reply.failure)
-    elif not (
-        reply.refused or (reply.stream and reply.stream.error) or (began and reply.exchange.ending == "cut")
-    ):
+    elif not (reply.refused or (reply.stream and reply.stream.error) or (began and reply.exchange.ending == "cut")):
         finish = reply.choices[0].reason if reply.choices else None
         actual = reply.failure or f"status {reply.status} and no error" + (
             f", finishing with {finish}" if finish else ""

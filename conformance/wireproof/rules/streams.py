@@ -53,9 +53,7 @@ def done_once(seen: Stream) -> Findings:
 def _bytes_are_exact(seen: Stream) -> bool:
     """Editors and YAML trim the end of a saved file, so only bytes that we took ourselves can tell."""
     exchange = seen.reply.exchange
-    return bool(
-        seen.stream.done and (exchange.timing or seen.reply.headers) and exchange.ending != "abandoned"
-    )
+    return bool(seen.stream.done and (exchange.timing or seen.reply.headers) and exchange.ending != "abandoned")
 
 
 @rule("stream.done-closed", when=_bytes_are_exact)
@@ -66,9 +64,7 @@ def done_closed(seen: Stream) -> Findings:
 
 @rule("stream.no-stray-lines", after=("response.media-type", "stream.frames-are-json", "stream.done"))
 def no_stray_lines(seen: Stream) -> Findings:
-    strays = [
-        aside for aside in seen.stream.asides if aside.kind == "unknown" and not _FIELD.match(aside.line)
-    ]
+    strays = [aside for aside in seen.stream.asides if aside.kind == "unknown" and not _FIELD.match(aside.line)]
     for stray in strays[:1]:
         yield Finding("body", "only fields and comments", preview(stray.line))
 
@@ -99,6 +95,4 @@ def pings_fill_silence(seen: Stream) -> Findings:
         if seen.reply.intent and seen.reply.intent.kind == "scripted":  # we know that the upstream had begun
             times.insert(0, 0.0)
         if (gap := max(later - earlier for earlier, later in pairwise(times))) >= LONGEST_SILENCE:
-            yield Finding(
-                "body", "a comment such as `: ping` after 8 s of silence", f"{gap:.1f} s without a byte"
-            )
+            yield Finding("body", "a comment such as `: ping` after 8 s of silence", f"{gap:.1f} s without a byte")

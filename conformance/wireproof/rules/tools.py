@@ -11,13 +11,7 @@ from wireproof.contract.schema import Schema, preview
 from wireproof.rules.registry import Finding, Findings, Undecided, rule
 from wireproof.rules.views import Calls, Chat, Shape
 
-_ASSEMBLY = (
-    "tools.schema",
-    "tools.id-steady",
-    "chunks.choice-index",
-    "stream.frames-are-json",
-    "stream.done",
-)
+_ASSEMBLY = ("tools.schema", "tools.id-steady", "chunks.choice-index", "stream.frames-are-json", "stream.done")
 _FINISH = ("finish.known", "finish.reached", "finish.is-last", "choices.present")
 
 
@@ -50,11 +44,7 @@ def id_steady(seen: Calls) -> Findings:
 def complete(seen: Calls) -> Findings:
     for _, call in seen.calls:
         kinds = [part["type"] for part in call.parts if part.get("type")]
-        for name, value in [
-            ("id", call.id),
-            ("type", kinds),
-            ("function/name", call.name or "custom" in kinds),
-        ]:
+        for name, value in [("id", call.id), ("type", kinds), ("function/name", call.name or "custom" in kinds)]:
             if not value:
                 yield Finding(f"{call.at}/{name}", "a non-empty value", "none")
 
@@ -64,9 +54,7 @@ def id_form(seen: Calls) -> Findings:
     form = seen.contract.profile.tool_id or r".*[^\d].*"
     for _, call in seen.calls:
         if not re.fullmatch(form, call.id, re.DOTALL):
-            expected = (
-                f"an id like {form}" if seen.contract.profile.tool_id else "more than a position number"
-            )
+            expected = f"an id like {form}" if seen.contract.profile.tool_id else "more than a position number"
             yield Finding(f"{call.at}/id", expected, preview(call.id))
 
 
@@ -90,11 +78,7 @@ def indexes_run_from_zero(seen: Calls) -> Findings:
 @rule("tools.opening-delta", when=_streamed, after=(*_ASSEMBLY, "tools.complete"))
 def opening_delta(seen: Calls) -> Findings:
     for _, call in seen.calls:
-        blanks = [
-            part
-            for part in call.parts[1:]
-            if "" in (part.get("id"), as_dict(part.get("function")).get("name"))
-        ]
+        blanks = [part for part in call.parts[1:] if "" in (part.get("id"), as_dict(part.get("function")).get("name"))]
         if len(call.names) > 1 and len(set(call.names)) == 1:
             yield Finding(f"{call.at}/function/name", "the name in one delta", f"{len(call.names)} times")
         elif not (call.parts[0].get("type") and call.parts[0].get("id")):
@@ -158,9 +142,7 @@ def schema_gap(schema: object, value: object) -> tuple[str, str] | None:
     return None
 
 
-@rule(
-    "tools.arguments-fit", when=lambda seen: seen.reply.ask.tools, after=(*_ASSEMBLY, "tools.arguments-json")
-)
+@rule("tools.arguments-fit", when=lambda seen: seen.reply.ask.tools, after=(*_ASSEMBLY, "tools.arguments-json"))
 def arguments_fit(seen: Calls) -> Findings:
     for call in _functions(seen):
         arguments, malformed = parse_json(call.arguments)
@@ -168,11 +150,7 @@ def arguments_fit(seen: Calls) -> Findings:
             yield Finding(f"{call.at}/function/arguments", *gap)
 
 
-@rule(
-    "tools.single",
-    when=lambda seen: seen.reply.ask.fields.get("parallel_tool_calls") is False,
-    after=_ASSEMBLY,
-)
+@rule("tools.single", when=lambda seen: seen.reply.ask.fields.get("parallel_tool_calls") is False, after=_ASSEMBLY)
 def single_call(seen: Calls) -> Findings:
     for choice in seen.reply.choices:
         for call in choice.calls[1:2]:
@@ -196,9 +174,7 @@ def choice_honoured(chat: Chat) -> Findings:
         if wanted == "none" and called:
             yield Finding(choice.calls[0].at, "no call, as tool_choice is none", preview(called))
         elif (wanted == "required" and not called) or (name and name not in called):
-            if choice.reason in ("length", "content_filter") and not any(
-                other in chat.ask.tools for other in called
-            ):
+            if choice.reason in ("length", "content_filter") and not any(other in chat.ask.tools for other in called):
                 yield Undecided("the cap was reached before a call")
             else:
                 expected = f"a call to {name or 'a tool'}, as tool_choice demands"
@@ -206,9 +182,7 @@ def choice_honoured(chat: Chat) -> Findings:
 
 
 @rule(
-    "tools.finish",
-    when=lambda chat: chat.ask.tools or chat.reply.calls,
-    after=(*_ASSEMBLY, *_FINISH, "tools.choice"),
+    "tools.finish", when=lambda chat: chat.ask.tools or chat.reply.calls, after=(*_ASSEMBLY, *_FINISH, "tools.choice")
 )
 def finish_matches_calls(chat: Chat) -> Findings:
     free = chat.ask.fields and chat.ask.fields.get("tool_choice") in (None, "auto")

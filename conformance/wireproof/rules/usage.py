@@ -39,9 +39,7 @@ def not_negative(usage: Usage) -> Findings:
 @rule("usage.total-is-sum", after=_COUNTS)
 def total_is_sum(usage: Usage) -> Findings:
     if usage.total != (due := usage.prompt + usage.completion):
-        yield Finding(
-            usage.at("total_tokens"), f"{usage.prompt} + {usage.completion} = {due}", str(usage.total)
-        )
+        yield Finding(usage.at("total_tokens"), f"{usage.prompt} + {usage.completion} = {due}", str(usage.total))
 
 
 @rule("usage.not-zero", after=("usage.total-is-sum",))
@@ -55,26 +53,20 @@ def not_zero(usage: Usage) -> Findings:
 
 @rule(
     "usage.details-within-totals",
-    when=lambda usage: (
-        usage.counts.get("prompt_tokens_details") or usage.counts.get("completion_tokens_details")
-    ),
+    when=lambda usage: usage.counts.get("prompt_tokens_details") or usage.counts.get("completion_tokens_details"),
     after=(*_COUNTS, "usage.total-is-sum", "usage.not-zero"),
 )
 def details_within_totals(usage: Usage) -> Findings:
     for side, total in [("prompt", usage.prompt), ("completion", usage.completion)]:
         for name, count in as_dict(usage.counts.get(f"{side}_tokens_details")).items():
             if name.endswith("_tokens") and not 0 <= (as_int(count) or 0) <= total:
-                yield Finding(
-                    usage.at(f"{side}_tokens_details/{name}"), f"0 to {side}_tokens, {total}", str(count)
-                )
+                yield Finding(usage.at(f"{side}_tokens_details/{name}"), f"0 to {side}_tokens, {total}", str(count))
 
 
 def _over_cap(chat: Chat) -> Findings:
     cap = (chat.ask.cap or 0) * (chat.ask.n or 1)
     if (used := chat.reply.tokens("completion_tokens") or 0) > cap:
-        yield Finding(
-            place(chat.completion.usage_frame, "/usage/completion_tokens"), f"at most {cap}", str(used)
-        )
+        yield Finding(place(chat.completion.usage_frame, "/usage/completion_tokens"), f"at most {cap}", str(used))
     elif chat.reply.stream and not used and (words := len(chat.reply.text.split())) > 2 * cap + 4:
         yield Finding("body", f"at most {cap} tokens", f"{words} words")
 
@@ -102,9 +94,7 @@ def length_at_cap(chat: Chat) -> Findings:
     if used < cap or not choice.finish:
         yield Undecided("the model stopped before the cap")
     else:
-        yield Finding(
-            choice.finish.at("/finish_reason"), f'"length" at the cap of {cap}', preview(choice.reason)
-        )
+        yield Finding(choice.finish.at("/finish_reason"), f'"length" at the cap of {cap}', preview(choice.reason))
 
 
 @rule(

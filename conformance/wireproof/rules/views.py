@@ -134,22 +134,7 @@ class Relayed(Traffic):
     upstream: Reply
 
 
-ORDER = (
-    Traffic,
-    Refusal,
-    Probe,
-    Head,
-    Metered,
-    Body,
-    Stream,
-    Shape,
-    Calls,
-    Chat,
-    Usage,
-    Receipt,
-    Listing,
-    Relayed,
-)
+ORDER = (Traffic, Refusal, Probe, Head, Metered, Body, Stream, Shape, Calls, Chat, Usage, Receipt, Listing, Relayed)
 
 
 def views_of(reply: Reply, contract: Contract, operation: Operation | None) -> Iterator[Traffic]:
@@ -184,11 +169,7 @@ def _views_of_success(
             return
         violations = _chunk_violations(reply.stream, contract)
         yield Shape(reply, contract, violations)
-    elif (
-        documented
-        and documented.json
-        and (operation.name in (CHAT, MODELS, EMBEDDINGS) or "json" in reply.media)
-    ):
+    elif documented and documented.json and (operation.name in (CHAT, MODELS, EMBEDDINGS) or "json" in reply.media):
         yield Body(reply, contract)
         if reply.stream or reply.malformed or as_dict(reply.json).get("error"):
             return
@@ -204,11 +185,7 @@ def _views_of_success(
         yield Chat(reply, contract, reply.ask, completion, completion.choices)
         if usage := completion.usage:
             prompt, output = usage.get("prompt_tokens"), usage.get("completion_tokens")
-            if (
-                type(prompt) is int
-                and type(output) is int
-                and type(total := usage.get("total_tokens")) is int
-            ):
+            if type(prompt) is int and type(output) is int and type(total := usage.get("total_tokens")) is int:
                 yield Usage(reply, contract, usage, prompt, output, total)
         if (block := as_dict(completion.receipt)) and "wellspring" not in violations:
             pools = [(name, as_dict(block.get(name))) for name in POOLS]

@@ -84,10 +84,7 @@ async def response_format(gateway: Gateway) -> None:
         {"type": "json_object"},
         {"type": "json_schema", "json_schema": {"name": "ok", "strict": True, "schema": schema}},
     ]
-    asks = [
-        gateway.ask("Is JSON a data format? Be brief.", max_tokens=20, response_format=form)
-        for form in formats
-    ]
+    asks = [gateway.ask("Is JSON a data format? Be brief.", max_tokens=20, response_format=form) for form in formats]
     await together(gateway.both(ask, "response_format", kind="optional") for ask in asks)
 
 
@@ -104,7 +101,7 @@ async def max_completion_tokens(gateway: Gateway) -> None:
     """The newer name for the cap, on a task that ends soon even if the cap is ignored."""
     ask = gateway.ask("Repeat exactly: red green blue black white pink grey brown", max_completion_tokens=2)
     del ask["max_tokens"]
-    await gateway.both(ask | {"stop": ["\n", "."]}, "max_completion_tokens", kind="optional")
+    await gateway.both(ask | {"stop": "."}, "max_completion_tokens", kind="optional")
 
 
 @scenario("features.developer-role", serves="features.developer-role")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from wireproof.exchange import Json
 from wireproof.generate.shape import Shape
 from wireproof.live.gateway import Gateway, together
-from wireproof.live.session import Manner
+from wireproof.live.session import ONCE
 from wireproof.reply import Reply
 from wireproof.scenarios.chat import uncapped
 from wireproof.scenarios.registry import scenario
@@ -20,9 +20,7 @@ MOST_SHRUNK = 3  # failures in one run
 _ON_THE_REQUEST = ("accepts.", "refuses.", "errors.no-repeated-failure", "errors.no-5xx-on-bad-input")
 
 
-def pool(
-    gateway: Gateway, seed: int, size: int = 0, *, wild: bool = False, optional: bool = False
-) -> list[Json]:
+def pool(gateway: Gateway, seed: int, size: int = 0, *, wild: bool = False, optional: bool = False) -> list[Json]:
     """Valid requests for this model. Hypothesis is imported only by runs that draw."""
     from wireproof.generate import valid
 
@@ -58,12 +56,8 @@ async def _shrink(gateway: Gateway, request: Json, failure: Reply, rule: str) ->
         option := next((o for o in smaller(shape, request) if o not in tried), None)
     ):
         tried.append(option)
-        reply = await gateway.send(option, "generated", manner=Manner(retry=False), dispensable=True)
-        if (reply.status, reply.code, bool(reply.failure)) == (
-            failure.status,
-            failure.code,
-            bool(failure.failure),
-        ):
+        reply = await gateway.send(option, "generated", manner=ONCE, dispensable=True)
+        if (reply.status, reply.code, bool(reply.failure)) == (failure.status, failure.code, bool(failure.failure)):
             request, gateway.session.shrunk[rule] = option, reply.exchange
 
 
@@ -71,11 +65,9 @@ async def try_broken(gateway: Gateway, broken: "Broken", *, stream: bool) -> Rep
     shape = Shape(gateway.contract)
     field: Any = broken.path[0]
     request = broken.request | ({"stream": True} if stream and field != "stream" else {})
-    if field in ("max_tokens", "max_completion_tokens"):
+    if field == "max_tokens":
         request = uncapped(gateway, request)
-    ignorable = shape.is_optional(f"/{field}") or (
-        shape.held_back(f"/{field}") and field not in ("metadata", "store")
-    )
+    ignorable = shape.is_optional(f"/{field}") or (shape.held_back(f"/{field}") and field not in ("metadata", "store"))
     return await try_request(gateway, request, broken.cause, "optional" if ignorable else "invalid")
 
 
@@ -86,17 +78,10 @@ async def valid_requests(gateway: Gateway) -> None:
 
     shape = Shape(gateway.contract)
     chosen = [request for request in covering(shape, _default_pool(gateway)) if not shape.errors(request)]
-    sends = [
-        try_request(gateway, request | mode, "generated")
-        for request in chosen
-        for mode in ({}, {"stream": True})
-    ]
+    sends = [try_request(gateway, request | mode, "generated") for request in chosen for mode in ({}, {"stream": True})]
     for request in pool(gateway, gateway.session.settings.seed, 1, optional=True):
         if any(shape.is_optional(f"/{field}") for field in request):
-            sends += [
-                try_request(gateway, request | mode, "generated", "optional")
-                for mode in ({}, {"stream": True})
-            ]
+            sends += [try_request(gateway, request | mode, "generated", "optional") for mode in ({}, {"stream": True})]
     await together(sends)
 
 
@@ -111,25 +96,18 @@ async def invalid_requests(gateway: Gateway) -> None:
             lenient.append(broken)
             continue
         both = (len(broken.path) == 1 or contract.rules[rule].level == "must") and broken.path != ("stream",)
-        sends += [
-            try_broken(gateway, broken, stream=mode)
-            for mode in ((False, True) if both else (number % 2 == 1,))
-        ]
+        sends += [try_broken(gateway, broken, stream=mode) for mode in ((False, True) if both else (number % 2 == 1,))]
     await together([*sends, _try_while_cheap(gateway, lenient)])
 
 
 async def _try_while_cheap(gateway: Gateway, faults: list["Broken"]) -> None:
     """Faults that a gateway may let through, at the cost of a completion each. Wrong types crash most."""
     queue, allowance = (
-        sorted(
-            faults, key=lambda broken: ("type", "missing", "pattern", "enum", "bound").index(broken.fault)
-        ),
+        sorted(faults, key=lambda broken: ("type", "missing", "pattern", "enum", "bound").index(broken.fault)),
         MOST_LET_THROUGH,
     )
     while wave := queue[:allowance]:
-        replies = await together(
-            try_broken(gateway, broken, stream=n % 2 == 1) for n, broken in enumerate(wave)
-        )
+        replies = await together(try_broken(gateway, broken, stream=n % 2 == 1) for n, broken in enumerate(wave))
         queue, allowance = queue[len(wave) :], allowance - sum(reply.ok for reply in replies)
 
 
@@ -143,10 +121,6 @@ async def fuzz(gateway: Gateway) -> None:
         requests = [r for r in pool(gateway, seed << 30 | round_, 6, wild=True) if not shape.errors(r)]
         faults = break_each(shape, requests)
         modes = [{}, {"stream": True}]
-        sends = [
-            try_request(gateway, request | modes[n % 2], "generated") for n, request in enumerate(requests)
-        ]
-        sends += [
-            try_broken(gateway, broken, stream=n % 2 == 1) for n, broken in enumerate(faults[round_ % 7 :: 7])
-        ]
+        sends = [try_request(gateway, request | modes[n % 2], "generated") for n, request in enumerate(requests)]
+        sends += [try_broken(gateway, broken, stream=n % 2 == 1) for n, broken in enumerate(faults[round_ % 7 :: 7])]
         await together(sends)

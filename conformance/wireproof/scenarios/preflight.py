@@ -8,14 +8,14 @@ from wireproof.errors import IncompleteError
 from wireproof.exchange import Json, Request
 from wireproof.live import transport
 from wireproof.live.gateway import Facts, Gateway, said, together
-from wireproof.live.session import Manner, Session
+from wireproof.live.session import ONCE, Session
 from wireproof.reply import Reply
 from wireproof.rules.usage import shows_reasoning
 from wireproof.scenarios.tools import offer_tools
 
 ALL = "all"
 _NOT_CHAT = re.compile(
-    r"embed|rerank|whisper|tts|dall-e|moderation|transcribe|realtime|image|^(babbage|davinci)", re.I
+    r"embed|rerank|whisper|tts|dall-e|moderation|transcribe|realtime|image|^(babbage|davinci)", re.IGNORECASE
 )
 
 
@@ -53,9 +53,7 @@ async def prepare(session: Session) -> tuple[list[Gateway], list[str]]:
         if control.ok and control.whole:
             ready.append((gateway, control))
         else:
-            problems.append(
-                f"{session.target.name} did not answer a plain request for {model}: {said(control)}"
-            )
+            problems.append(f"{session.target.name} did not answer a plain request for {model}: {said(control)}")
     if not ready:
         raise IncompleteError("; ".join(problems))
     catalog = catalog or await _catalog(session, named)
@@ -67,13 +65,12 @@ async def _catalog(session: Session, models: list[str]) -> Reply:
     """With a model already known to work, one try will do: `models.list` looks into a failure."""
     gateway = Gateway(session, "")
     for attempt in range(1, 2 if models else 4):
-        how = Manner(retry=False)
         reply = await gateway.send(
             None,
             "first catalog",
             path="/models",
             kind="optional",
-            manner=how,
+            manner=ONCE,
             dispensable=True,
             attempt=attempt,
             known={"models": models},
@@ -95,7 +92,7 @@ def _diagnosis(session: Session, reply: Reply) -> str:
     if 300 <= status < 400:
         return f"{target.name} redirects to {reply.headers.get('location')}; give the final URL"
     if reply.is_web_page and status < 500:
-        return f"{target.name} answers {status} with a web page, not an API; check the URL, and any login in front of it"
+        return f"{target.name} answers {status} with a web page; check the URL, and any login in front of it"
     return ""
 
 
@@ -130,9 +127,7 @@ async def _learn(gateway: Gateway, control: Reply, catalog: Reply) -> None:
     facts.features -= {name for name, value in declared.items() if not value}
 
     # Without effort `none`, a model that reasons spends every small cap before it writes a word.
-    if declared.get(
-        "reasoning", "reasoning" in facts.features or shows_reasoning(control) or not control.text
-    ):
+    if declared.get("reasoning", "reasoning" in facts.features or shows_reasoning(control) or not control.text):
         asked = gateway.ask(max_tokens=8, reasoning_effort="none")
         if (await gateway.send(asked, "effort none", kind="optional")).ok:
             facts.defaults["reasoning_effort"] = "none"

@@ -7,7 +7,7 @@ from wireproof.exchange import Json
 from wireproof.generate import samples
 from wireproof.live.gateway import Gateway, together
 from wireproof.live.pacing import duration
-from wireproof.live.session import Manner
+from wireproof.live.session import ONCE, Manner
 from wireproof.scenarios.registry import scenario
 
 NO_SUCH_MODEL = "wireproof-no-such-model"
@@ -45,15 +45,8 @@ async def unknown_model(gateway: Gateway) -> None:
 @scenario("errors.unknown-path", serves="refuses.unknown-path")
 async def unknown_path(gateway: Gateway) -> None:
     """A made-up path."""
-    how = Manner(retry=False)
     await gateway.send(
-        {},
-        "unknown-path",
-        path="/wireproof-no-such-path",
-        kind="invalid",
-        deniable=True,
-        manner=how,
-        dispensable=True,
+        {}, "unknown-path", path="/wireproof-no-such-path", kind="invalid", deniable=True, manner=ONCE, dispensable=True
     )
 
 
@@ -107,13 +100,7 @@ async def catalog_without_key(gateway: Gateway) -> None:
     if gateway.facts.catalog_served:
         known = {"authorization": ""}
         await gateway.send(
-            None,
-            "catalog-without-key",
-            path="/models",
-            kind="invalid",
-            deniable=True,
-            authorization="",
-            known=known,
+            None, "catalog-without-key", path="/models", kind="invalid", deniable=True, authorization="", known=known
         )
 
 
@@ -121,10 +108,7 @@ async def catalog_without_key(gateway: Gateway) -> None:
 async def legacy_key(gateway: Gateway) -> None:
     """The user's legacy key."""
     await gateway.both(
-        gateway.ask(),
-        "legacy-key",
-        deniable=True,
-        authorization=f"Bearer {gateway.session.target.legacy_key}",
+        gateway.ask(), "legacy-key", deniable=True, authorization=f"Bearer {gateway.session.target.legacy_key}"
     )
 
 

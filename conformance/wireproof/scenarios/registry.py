@@ -23,12 +23,7 @@ class Scenario:
     def lacks(self, contract: Contract, features: set[str]) -> str:
         """The feature whose absence rules this case out, if any."""
         return next(
-            (
-                need
-                for need in (contract.rules[self.serves].needs, self.needs)
-                if need and need not in features
-            ),
-            "",
+            (need for need in (contract.rules[self.serves].needs, self.needs) if need and need not in features), ""
         )
 
 

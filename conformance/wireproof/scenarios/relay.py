@@ -8,13 +8,11 @@ from wireproof.exchange import Json
 from wireproof.generate import samples
 from wireproof.generate.shape import Shape
 from wireproof.live.gateway import Gateway, together
-from wireproof.live.session import Manner
+from wireproof.live.session import ONCE, Manner
 from wireproof.reference import scripts
-from wireproof.scenarios.chat import HUGE
+from wireproof.scenarios.chat import HUGE, ask_after
 from wireproof.scenarios.registry import scenario
 from wireproof.scenarios.tools import CLOCK, WEATHER
-
-ONCE = Manner(retry=False)
 
 
 def _ask(gateway: Gateway, script: str, **fields: Any) -> Json:
@@ -26,7 +24,9 @@ def _play(
 ) -> Awaitable[object]:
     facts = (known or {}) | ({"fails": True} if script in scripts.FAILURES else {})
     request = _ask(gateway, script, **fields)
-    return gateway.send(request, script, kind="scripted", manner=manner, deniable=True, known=facts)
+    return gateway.send(
+        request, script, kind="scripted", manner=manner, deniable=True, known=facts, dispensable=script == "disconnect"
+    )
 
 
 async def _play_both(gateway: Gateway, script: str, **how: Any) -> None:
@@ -47,7 +47,8 @@ async def requests(gateway: Gateway) -> None:
         {"role": "user", "content": [samples.text_part(samples.AWKWARD[0] + samples.AWKWARD[1])]},
     ]
     if "tools" in gateway.facts.features:
-        fields |= {"tools": [WEATHER, CLOCK], "tool_choice": "none", "parallel_tool_calls": False}
+        described = WEATHER | {"function": WEATHER["function"] | {"description": "The weather, now."}}
+        fields |= {"tools": [described, CLOCK], "tool_choice": "none", "parallel_tool_calls": False}
         history += samples.tool_turn("get_weather")
     history.append({"role": "assistant", "content": "It is mild."})
     listed = Shape(gateway.contract).fields
@@ -65,10 +66,7 @@ async def requests(gateway: Gateway) -> None:
 async def clamp(gateway: Gateway) -> None:
     """A huge cap, as the upstream receives it."""
     await _play_both(
-        gateway,
-        "clamp",
-        max_tokens=HUGE,
-        known={"ceiling": as_int(gateway.facts.entry.get("max_output_tokens"))},
+        gateway, "clamp", max_tokens=HUGE, known={"ceiling": as_int(gateway.facts.entry.get("max_output_tokens"))}
     )
 
 
@@ -103,17 +101,16 @@ async def stalls(gateway: Gateway) -> None:
     await together(_play(gateway, script, manner, stream=True) for script in ("stall-first", "stall-middle"))
 
 
-@scenario("relay.disconnect", serves="relay.disconnect-passed-on")
+@scenario("relay.disconnect", serves="relay.disconnect-passed-on", phase="late")
 async def disconnect(gateway: Gateway) -> None:
-    """The client hangs up in the middle of a slow stream."""
-    await _play(gateway, "disconnect", Manner(retry=False, abandon=True, stall=scripts.SLOW), stream=True)
+    """The client hangs up in the middle of a slow stream, and asks again."""
+    manner = Manner(retry=False, abandon=True, stall=scripts.SLOW)
+    await ask_after(gateway, lambda: _play(gateway, "disconnect", manner, stream=True))
 
 
 @scenario("relay.failures", serves="relay.failure-visible", phase="late")
 async def failures(gateway: Gateway) -> None:
     """Each way in which an upstream fails, and then an ordinary request."""
     await together(_play(gateway, script, stream=True) for script in scripts.MID_STREAM)
-    await together(
-        _play_both(gateway, script) for script in scripts.FAILURES if script not in scripts.MID_STREAM
-    )
+    await together(_play_both(gateway, script) for script in scripts.FAILURES if script not in scripts.MID_STREAM)
     await gateway.for_case("control").control()

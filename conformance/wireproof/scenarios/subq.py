@@ -19,14 +19,7 @@ def _metadata_limits(gateway: Gateway) -> tuple[int, int, int]:
     """The most pairs, and the longest key and value, as the document has them."""
     shape = Shape(gateway.contract)
     key, value = (
-        next(
-            (
-                form["maxLength"]
-                for form in shape.forms(shape.limit("metadata", part), "")
-                if "maxLength" in form
-            ),
-            0,
-        )
+        next((form["maxLength"] for form in shape.forms(shape.limit("metadata", part), "") if "maxLength" in form), 0)
         for part in ("propertyNames", "additionalProperties")
     )
     return shape.limit("metadata", "maxProperties") or 0, key, value
@@ -72,9 +65,7 @@ async def metadata_refused(gateway: Gateway) -> None:
         "metadata-value array": {"k": ["a"]},
         "metadata-value null": {"k": None},
     }
-    asks = {
-        cause: gateway.ask(max_tokens=1, metadata=metadata) for cause, metadata in broken.items() if metadata
-    }
+    asks = {cause: gateway.ask(max_tokens=1, metadata=metadata) for cause, metadata in broken.items() if metadata}
     await together(gateway.both(ask, cause, kind="invalid") for cause, ask in asks.items())
 
 
@@ -89,9 +80,7 @@ async def inline_files(gateway: Gateway) -> None:
 @scenario("files.uploaded", serves="accepts.file-id")
 async def uploaded_file(gateway: Gateway) -> None:
     """The upload that the user named."""
-    await gateway.both(
-        _with_parts(gateway, {"type": "file", "file_id": gateway.session.settings.file_id}), "file-id"
-    )
+    await gateway.both(_with_parts(gateway, {"type": "file", "file_id": gateway.session.settings.file_id}), "file-id")
 
 
 @scenario("files.media", serves="refuses.media-parts")
@@ -111,8 +100,7 @@ async def media_parts(gateway: Gateway) -> None:
         "unknown": {"type": "wireproof-other"},
     }
     await together(
-        gateway.both(_with_parts(gateway, part), f"part {name}", kind="invalid")
-        for name, part in parts.items()
+        gateway.both(_with_parts(gateway, part), f"part {name}", kind="invalid") for name, part in parts.items()
     )
 
 

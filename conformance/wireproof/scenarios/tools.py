@@ -27,9 +27,7 @@ def _terse() -> list[Json]:
     return [*turn, *turn, *turn, turn[0]]
 
 
-async def _force(
-    gateway: Gateway, ask: Json, cause: str, modes: tuple[bool, ...] = (False, True)
-) -> list[Reply]:
+async def _force(gateway: Gateway, ask: Json, cause: str, modes: tuple[bool, ...] = (False, True)) -> list[Reply]:
     """Demand a call. Prose that runs into the cap decides nothing, so it gets one more try, with room to end."""
 
     async def force(request: Json) -> Reply:
@@ -68,9 +66,7 @@ async def named(gateway: Gateway) -> None:
 @scenario("tools.none", serves="tools.choice")
 async def none(gateway: Gateway) -> None:
     """No call is allowed where one is wanted."""
-    ask = gateway.ask(
-        _coached("What is the weather in Oslo?"), max_tokens=32, tools=[WEATHER], tool_choice="none"
-    )
+    ask = gateway.ask(_coached("What is the weather in Oslo?"), max_tokens=32, tools=[WEATHER], tool_choice="none")
     await gateway.both(ask, "tools none")
 
 

@@ -39,17 +39,13 @@ def attach(exchanges: list[Exchange], config: pytest.Config) -> None:
 
 def conclude(report: Report, settings: Settings, config: pytest.Config) -> None:
     report.gate = gate.decide(report, settings)
-    for rule in (
-        report.with_status("fail", "warn", "pass") if config.getoption("allure_report_dir", None) else ()
-    ):
+    for rule in report.with_status("fail", "warn", "pass") if config.getoption("allure_report_dir", None) else ():
         with suppress(AssertionError), allure.step(f"{rule.id} ({rule.level}): {rule.says}"):
             for index in dict.fromkeys(found.exhibit for found in rule.findings if found.exhibit is not None):
                 allure.attach(transcript(report.exhibits[index]), "exchange", allure.attachment_type.TEXT)
             if rule.outcome == "fail":
                 raise AssertionError(click.unstyle("\n".join(terminal.rule_lines(report, rule))))
-    lines = [
-        text for rule in gate.blocking(report, report.gate) for text in terminal.rule_lines(report, rule)
-    ]
+    lines = [text for rule in gate.blocking(report, report.gate) for text in terminal.rule_lines(report, rule)]
     problems = report.unreadable + (report.incomplete if report.exchanges else [])
     if lines or problems:
         pytest.fail(click.unstyle("\n".join([*lines, *map(line, problems)])), pytrace=False)

@@ -50,9 +50,7 @@ class Runner:
             if settings.upstream_port and getattr(config.option, "numprocesses", None):
                 raise InputError("the scripted upstream has one port, so it cannot be used with xdist")
         except InputError as error:
-            raise pytest.UsageError(
-                line(f"wireproof: {error}".replace("give --", "give --wireproof-"))
-            ) from None
+            raise pytest.UsageError(line(f"wireproof: {error}".replace("give --", "give --wireproof-"))) from None
         workers = getattr(config, "workerinput", {}).get("workercount", 1)
         shares = {
             name: max(value // workers, 1)
@@ -74,9 +72,7 @@ class Runner:
 
     @property
     def _keeps_evidence(self) -> bool:
-        idle = (
-            self._config.option.collectonly or self._config.option.setuponly or self._config.option.setupplan
-        )
+        idle = self._config.option.collectonly or self._config.option.setuponly or self._config.option.setupplan
         return self._suite and not self.recordings and not idle
 
     def _observe(self, exchange: Exchange) -> Outcomes:
@@ -107,9 +103,7 @@ class Runner:
     async def own_test(self, item: pytest.Item) -> AsyncIterator[Gateway]:
         """For a user's test, in that test's event loop. The preflight and the budget serve all such tests."""
         if not self._target:
-            pytest.fail(
-                "the gateway fixture needs --wireproof-base-url, not --wireproof-replay", pytrace=False
-            )
+            pytest.fail("the gateway fixture needs --wireproof-base-url, not --wireproof-replay", pytrace=False)
         async with self._target.client() as client:
             if not self._session:
                 try:
@@ -139,9 +133,7 @@ class Runner:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
-        features, stopped, played = getattr(node, "workeroutput", {}).get(
-            "wireproof", ({}, ["a worker crashed"], [])
-        )
+        features, stopped, played = getattr(node, "workeroutput", {}).get("wireproof", ({}, ["a worker crashed"], []))
         self.output.run.features |= features
         self.output.run.stopped += stopped
         self._played.update(played)
@@ -151,9 +143,7 @@ class Runner:
         run = self.output.run
         if self._is_worker:
             self._config.workeroutput["wireproof"] = (run.features, run.stopped, sorted(self._played))  # type: ignore[attr-defined]
-        elif (
-            self._keeps_evidence and self._target and session.exitstatus != pytest.ExitCode.NO_TESTS_COLLECTED
-        ):
+        elif self._keeps_evidence and self._target and session.exitstatus != pytest.ExitCode.NO_TESTS_COLLECTED:
             if session.exitstatus == pytest.ExitCode.INTERRUPTED and not (run.stopped or session.testsfailed):
                 run.stopped.append("the run was interrupted")
             if len(self._played) < len(self.cases):

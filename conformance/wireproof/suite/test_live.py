@@ -47,9 +47,7 @@ async def test_preflight(connection: Live | str, request: pytest.FixtureRequest)
 async def test_case(case: Scenario, connection: Live | str, request: pytest.FixtureRequest) -> None:
     runner, session = runner_of(request.config), _session(connection, request)
     specs = [item.callspec for item in request.session.items if hasattr(item, "callspec")]
-    await runner.play(
-        session, case, [own for spec in specs if isinstance(own := spec.params.get("case"), Scenario)]
-    )
+    await runner.play(session, case, [own for spec in specs if isinstance(own := spec.params.get("case"), Scenario)])
     lacking = [case.lacks(runner.output.contract, gateway.facts.features) for gateway in session.gateways]
     if all(lacking):
         pytest.skip(f"needs {NEEDS.get(lacking[0], lacking[0])}")

@@ -60,18 +60,8 @@ def _use_falls(turn: Turn) -> None:
 
 
 fault("html-type", "response.media-type", "head", plain(header("content-type", "text/plain")))
-fault(
-    "false-gzip",
-    "response.decodable",
-    "error",
-    lambda turn: turn.headers.update({"content-encoding": "gzip"}),
-)
-fault(
-    "endless-body",
-    "response.bounded",
-    "wire",
-    only(nth(5), lambda turn: turn.wire.insert(0, b" " * (5 << 20))),
-)
+fault("false-gzip", "response.decodable", "error", lambda turn: turn.headers.update({"content-encoding": "gzip"}))
+fault("endless-body", "response.bounded", "wire", only(nth(5), lambda turn: turn.wire.insert(0, b" " * (5 << 20))))
 fault("nan", "body.json", "wire", plain(rewrite(b'"object"', b'"score": NaN, "object"')))
 fault("blank-body", "body.json", "wire", only(nth(1), lambda turn: setattr(turn, "wire", [b"\n\n"])))
 fault("error-in-200", "body.no-error", "plain", put("error", {"message": "Busy.", "type": "server_error"}))
@@ -85,15 +75,10 @@ fault("native-finish", "finish.known", "plain", put("choices/*/finish_reason", "
 fault("blank-model", "identity.filled", "chunks", put("model", ""))
 fault("blank-id", "identity.filled", "chunks", put("id", ""))
 fault(
-    "created-in-ms",
-    "identity.created",
-    "answer",
-    lambda turn: setattr(turn.answer, "created", int(time.time() * 1000)),
+    "created-in-ms", "identity.created", "answer", lambda turn: setattr(turn.answer, "created", int(time.time() * 1000))
 )
 fault("same-id", "identity.unique", "answer", lambda turn: setattr(turn.answer, "id", "chatcmpl-1"))
-fault(
-    "think-tags", "content.no-markup", "plain", only(nth(1), put(f"{MESSAGE}/content", "<think>hm</think>OK"))
-)
+fault("think-tags", "content.no-markup", "plain", only(nth(1), put(f"{MESSAGE}/content", "<think>hm</think>OK")))
 fault("mixed-streams", "concurrency.no-mixing", "answer", _mix)
 
 fault("usage-as-text", "usage.schema", "plain", put("usage/total_tokens", str))
@@ -103,10 +88,7 @@ fault("negative-usage", "usage.not-negative", "plain", lambda turn: _set_usage(t
 fault("wrong-total", "usage.total-is-sum", "plain", put("usage/total_tokens", lambda total: total + 1))
 fault("zero-usage", "usage.not-zero", "chunks", lambda turn: _set_usage(turn, 0, 0))
 fault(
-    "huge-details",
-    "usage.details-within-totals",
-    "plain",
-    put("usage/prompt_tokens_details", {"cached_tokens": 99999}),
+    "huge-details", "usage.details-within-totals", "plain", put("usage/prompt_tokens_details", {"cached_tokens": 99999})
 )
 fault("estimated-usage", "twins.prompt-tokens", "chunks", lambda turn: _set_usage(turn, prompt=999))
 fault("ignores-cap", "limits.cap", "ask", only(sent("story"), lambda turn: turn.fields.update(max_tokens=60)))
@@ -128,21 +110,13 @@ fault("stop-within-token-only", "limits.stop", "ask", only(sent('["green blue"]'
 fault("leaks-part-of-stop", "limits.stop-cuts-cleanly", "answer", _leak_part_of_stop)
 fault("goes-on-after-stop", "limits.stop-cuts-cleanly", "answer", _cut_out_stop)
 fault(
-    "keeps-held-text",
-    "limits.stop-cuts-cleanly",
-    "answer",
-    only(sent("pinkzq"), lambda turn: turn.answer.text.pop()),
+    "keeps-held-text", "limits.stop-cuts-cleanly", "answer", only(sent("pinkzq"), lambda turn: turn.answer.text.pop())
 )
 
 fault("go-duration", "response.headers", "head", header("x-ratelimit-reset-requests", "6m0s"))
 fault("percent-sign", "response.headers", "head", header("x-weekly-used-pct", "12%"))
 fault("no-weekly-reset", "quota.headers-present", "head", header("x-weekly-reset", GONE))
-fault(
-    "epoch-reset",
-    "quota.headers-sane",
-    "head",
-    header("x-session-reset", lambda turn: str(int(time.time()) + 60)),
-)
+fault("epoch-reset", "quota.headers-sane", "head", header("x-session-reset", lambda turn: str(int(time.time()) + 60)))
 fault("negative-remaining", "quota.headers-sane", "head", header("x-ratelimit-remaining-requests", "-1"))
 fault(
     "remaining-alone",
@@ -165,10 +139,7 @@ fault(
     only(lambda turn: turn.status == 401, header("x-sq1-request-id", GONE)),
 )
 fault(
-    "one-id-twice",
-    "request-id.distinct",
-    "head",
-    header("x-request-id", lambda turn: turn.headers["x-sq1-request-id"]),
+    "one-id-twice", "request-id.distinct", "head", header("x-request-id", lambda turn: turn.headers["x-sq1-request-id"])
 )
 fault("fixed-request-id", "request-id.unique", "head", header("x-sq1-request-id", "1"))
 fault("receipt-bad-date", "wellspring.schema", "plain", put("wellspring/weekly/resets_at", "next Monday"))
@@ -190,11 +161,7 @@ fault(
 )
 
 fault(
-    "ignores-effort-none",
-    "reasoning.none-spends-nothing",
-    "ask",
-    lambda turn: turn.fields.update(thoughts=500),
-    "subq",
+    "ignores-effort-none", "reasoning.none-spends-nothing", "ask", lambda turn: turn.fields.update(thoughts=500), "subq"
 )
 fault(
     "shows-reasoning",
@@ -204,13 +171,7 @@ fault(
     "subq",
 )
 fault("no-metadata-echo", "metadata.echoed", "plain", put("metadata", GONE), "subq")
-fault(
-    "echoes-empty-metadata",
-    "metadata.echoed",
-    "plain",
-    only(sent('"metadata":{}'), put("metadata", {})),
-    "subq",
-)
+fault("echoes-empty-metadata", "metadata.echoed", "plain", only(sent('"metadata":{}'), put("metadata", {})), "subq")
 fault("metadata-not-coerced", "metadata.echoed", "plain", put("metadata/count", 7), "subq")
 fault(
     "metadata-in-chunks",
@@ -224,11 +185,7 @@ fault("ignores-logprobs", "features.logprobs", "ask", ignore("logprobs"), "opena
 fault("ignores-response-format", "features.response-format", "ask", ignore("response_format"), "openai")
 fault("ignores-stream-options", "features.stream-usage", "ask", ignore("stream_options"), "openai")
 fault(
-    "ignores-max-completion-tokens",
-    "features.max-completion-tokens",
-    "ask",
-    ignore("max_completion_tokens"),
-    "openai",
+    "ignores-max-completion-tokens", "features.max-completion-tokens", "ask", ignore("max_completion_tokens"), "openai"
 )
 fault(
     "drops-developer",

@@ -79,9 +79,7 @@ def _error(code: str, status: int) -> Change:
 
 
 legal(
-    "pings",
-    "wire",
-    streamed(lambda turn: setattr(turn, "wire", [part for data in turn.wire for part in (PING, data)])),
+    "pings", "wire", streamed(lambda turn: setattr(turn, "wire", [part for data in turn.wire for part in (PING, data)]))
 )
 legal("ping-inside-event", "wire", streamed(rewrite(b"}\n\n", b"}\n: ping\n\n")))
 legal("slow-with-pings", "wire", only(once(sent('"stream":true')), first(8.0, PING, 5.0)))
@@ -109,14 +107,8 @@ legal("empty-choices", "chunks", lambda turn: turn.chunks.insert(0, turn.chunks[
 legal("usage-with-finish", "chunks", _usage_with_finish)
 legal("shared-chunks", "chunks", _share_chunks)
 legal("whole-calls", "chunks", _whole_calls)
-legal(
-    "empty-tool-calls", "plain", lambda turn: turn.body["choices"][0]["message"].setdefault("tool_calls", [])
-)
-legal(
-    "forced-call-stops",
-    "plain",
-    only(sent('"tool_choice":"required"'), put("choices/*/finish_reason", "stop")),
-)
+legal("empty-tool-calls", "plain", lambda turn: turn.body["choices"][0]["message"].setdefault("tool_calls", []))
+legal("forced-call-stops", "plain", only(sent('"tool_choice":"required"'), put("choices/*/finish_reason", "stop")))
 legal("receipt-in-own-frame", "chunks", partial(_own_receipt_frame, envelope=True))
 legal("bare-receipt", "chunks", partial(_own_receipt_frame, envelope=False))
 legal("one-receipt-omitted", "head", only(nth(4), put("wellspring", GONE)))
@@ -134,10 +126,7 @@ legal("dull-model", "ask", _dull)
 legal(
     "long-reasoner",
     "ask",
-    only(
-        lambda turn: turn.fields.get("reasoning_effort") != "none",
-        lambda turn: turn.fields.update(thoughts=500),
-    ),
+    only(lambda turn: turn.fields.get("reasoning_effort") != "none", lambda turn: turn.fields.update(thoughts=500)),
 )
 legal("always-reasons", "admit", only(sent('"reasoning_effort":"none"'), refuse()), "subq")
 legal("refuses-unlisted", "admit", only(sent('"seed"'), refuse()))
@@ -158,9 +147,7 @@ legal("passing-error-event", "wire", only(once(sent('"stream":true')), break_off
 legal(
     "every-seventh-fails",
     "admit",
-    only(
-        lambda turn: turn.is_completion and turn.state["completions"] % 7 == 0, _error("upstream_error", 500)
-    ),
+    only(lambda turn: turn.is_completion and turn.state["completions"] % 7 == 0, _error("upstream_error", 500)),
 )
 
 # `passing-CODE` answers one completion with that error, and `always-CODE` every one.

@@ -3,18 +3,7 @@
 import hashlib
 
 from wireproof.reference import admission
-from wireproof.reference.faults.registry import (
-    GONE,
-    Change,
-    accept,
-    fault,
-    nth,
-    only,
-    put,
-    refuse,
-    refused,
-    sent,
-)
+from wireproof.reference.faults.registry import GONE, Change, accept, fault, nth, only, put, refuse, refused, sent
 from wireproof.reference.turn import Turn, frame
 
 
@@ -59,32 +48,16 @@ fault("html-error", "errors.envelope", "wire", only(refused("invalid_json"), _ht
 fault("passing-502", "response.status", "admit", only(nth(4), refuse(502, "bad_gateway")))
 fault("model-404", "errors.code-status", "error", only(refused("model_not_found"), _status(404)))
 fault("overload-as-503", "errors.code-status", "admit", only(nth(4), refuse(503, "model_overloaded")))
-fault(
-    "spent-budget-as-400",
-    "errors.code-status",
-    "admit",
-    only(nth(4), refuse(400, "insufficient_quota")),
-    "openai",
-)
+fault("spent-budget-as-400", "errors.code-status", "admit", only(nth(4), refuse(400, "insufficient_quota")), "openai")
 fault("no-resets-at", "errors.resets-at", "admit", only(nth(4), refuse(429, "session_exhausted")))
-fault(
-    "no-overload-hint",
-    "errors.overload-hint",
-    "admit",
-    only(nth(4), refuse(529, "model_overloaded", "Busy.")),
-)
+fault("no-overload-hint", "errors.overload-hint", "admit", only(nth(4), refuse(529, "model_overloaded", "Busy.")))
 fault(
     "wrong-daily-reset",
     "errors.daily-reset",
     "admit",
     only(nth(4), refuse(429, "model_quota_exceeded", resets_at="2030-01-01T09:00:00Z")),
 )
-fault(
-    "wordy-retry-after",
-    "errors.retry-after",
-    "error",
-    lambda turn: turn.headers.update({"retry-after": "soon"}),
-)
+fault("wordy-retry-after", "errors.retry-after", "error", lambda turn: turn.headers.update({"retry-after": "soon"}))
 fault(
     "key-hash-in-401",
     "errors.no-internals",
@@ -92,14 +65,9 @@ fault(
     only(refused("api_key"), put("error/message", f"No row for {hashlib.sha256().hexdigest()}")),
 )
 fault(
-    "efforts-unlisted",
-    "errors.efforts-listed",
-    "error",
-    only(refused("effort"), put("error/message", "Unsupported.")),
+    "efforts-unlisted", "errors.efforts-listed", "error", only(refused("effort"), put("error/message", "Unsupported."))
 )
-fault(
-    "500-on-nul", "errors.no-repeated-failure", "admit", only(sent("\\u0000"), refuse(500, "upstream_error"))
-)
+fault("500-on-nul", "errors.no-repeated-failure", "admit", only(sent("\\u0000"), refuse(500, "upstream_error")))
 fault(
     "500-on-bad-json",
     "errors.no-5xx-on-bad-input",
@@ -121,12 +89,7 @@ fault(
 fault("refusal-in-stream", "errors.no-5xx-on-bad-input", "wire", _refusal_in_stream)
 fault("wedged-by-abandon", "concurrency.works-after-abandon", "admit", _wedge, needs="slow tokens")
 
-fault(
-    "no-auth",
-    "auth.key-required",
-    "admit",
-    only(lambda turn: refused("api_key")(turn) and turn.fields, accept),
-)
+fault("no-auth", "auth.key-required", "admit", only(lambda turn: refused("api_key")(turn) and turn.fields, accept))
 fault(
     "streams-skip-auth",
     "auth.key-required",
@@ -139,9 +102,7 @@ fault(
     "error",
     only(lambda turn: turn.status == 401, put("error/code", "unauthorized")),
 )
-fault(
-    "open-catalog", "auth.catalog-needs-key", "admit", only(lambda turn: turn.path == "/models", _as_catalog)
-)
+fault("open-catalog", "auth.catalog-needs-key", "admit", only(lambda turn: turn.path == "/models", _as_catalog))
 fault("key-in-header", "auth.key-not-echoed", "head", _echo_key)
 fault("key-in-pieces", "auth.key-not-echoed", "answer", _echo_key_in_pieces)
 fault("anything-goes", "refuses.unknown-path", "admit", only(refused("unknown_path"), _as_catalog))
@@ -187,11 +148,7 @@ fault(
     only(lambda turn: str(turn.fields.get("model")).startswith("@w"), accept),
 )
 fault(
-    "drops-images",
-    "refuses.media-parts",
-    "admit",
-    only(lambda turn: "image_url" in str(turn.fields), accept),
-    "subq",
+    "drops-images", "refuses.media-parts", "admit", only(lambda turn: "image_url" in str(turn.fields), accept), "subq"
 )
 
 # Each refuses valid requests that hold the given text.

@@ -105,9 +105,7 @@ def nth(number: int) -> Callable[[Turn], bool]:
     return lambda turn: turn.is_completion and turn.state["completions"] == number
 
 
-def refuse(
-    status: int = 400, code: str = "invalid_request", message: str = "Refused.", **extra: Any
-) -> Change:
+def refuse(status: int = 400, code: str = "invalid_request", message: str = "Refused.", **extra: Any) -> Change:
     return lambda turn: setattr(turn, "refusal", Refusal(status, code, message, extra))
 
 
@@ -129,9 +127,7 @@ def ignore(*fields: str) -> Change:
 
 def deltas(turn: Turn, key: str) -> list[Json]:
     """The deltas that have something under this key."""
-    return [
-        choice["delta"] for chunk in turn.chunks for choice in chunk["choices"] if choice["delta"].get(key)
-    ]
+    return [choice["delta"] for chunk in turn.chunks for choice in chunk["choices"] if choice["delta"].get(key)]
 
 
 def once(condition: Callable[[Turn], object]) -> Callable[[Turn], bool]:

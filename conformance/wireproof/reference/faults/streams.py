@@ -75,29 +75,20 @@ fault(
 )
 fault("split-character", "stream.utf8", "wire", streamed(rewrite("🌊".encode(), "🌊".encode()[:2])))
 fault("ping-as-data", "stream.frames-are-json", "wire", first(b"data: : ping\n\n"))
-fault(
-    "splits-on-u2028", "stream.frames-are-json", "wire", streamed(rewrite("\u2028".encode(), b"\n\ndata: "))
-)
+fault("splits-on-u2028", "stream.frames-are-json", "wire", streamed(rewrite("\u2028".encode(), b"\n\ndata: ")))
 fault("lowercase-done", "stream.frames-are-json", "wire", rewrite(DONE, DONE.lower()))
 fault("no-done", "stream.done", "wire", rewrite(DONE, b""))
 fault(
-    "chunk-after-done",
-    "stream.done-is-last",
-    "wire",
-    streamed(lambda turn: turn.wire.append(frame(turn.chunks[-1]))),
+    "chunk-after-done", "stream.done-is-last", "wire", streamed(lambda turn: turn.wire.append(frame(turn.chunks[-1])))
 )
 fault("done-twice", "stream.done-once", "wire", rewrite(DONE, DONE * 2))
 fault("unclosed-done", "stream.done-closed", "wire", rewrite(DONE, DONE[:-1]))
 fault("stray-line", "stream.no-stray-lines", "wire", first(b"ping\n\n"))
 fault("lingers", "stream.closes", "wire", streamed(only(sent("[DONE]"), lambda turn: turn.wire.append(60.0))))
 fault("buffered", "stream.not-buffered", "wire", streamed(_buffer))
-fault(
-    "silent", "stream.pings", "wire", streamed(only(sent("[DONE]"), lambda turn: turn.wire.insert(1, 12.3)))
-)
+fault("silent", "stream.pings", "wire", streamed(only(sent("[DONE]"), lambda turn: turn.wire.insert(1, 12.3))))
 fault("always-cut", "errors.no-repeated-failure", "wire", only(sent("[DONE]"), break_off(AbortError)))
-fault(
-    "always-error-event", "errors.no-repeated-failure", "wire", only(sent("[DONE]"), break_off(ERROR_EVENT))
-)
+fault("always-error-event", "errors.no-repeated-failure", "wire", only(sent("[DONE]"), break_off(ERROR_EVENT)))
 fault(
     "bare-error-event",
     "errors.event-envelope",
@@ -111,10 +102,7 @@ fault("usage-without-choices", "chunks.schema", "chunks", lambda turn: turn.chun
 fault("wrong-chunk-object", "chunks.schema", "chunks", put("object", "chat.completion"))
 fault("id-changes", "chunks.one-id", "chunks", put("id", lambda _: secrets.token_hex(8)))
 fault(
-    "created-changes",
-    "chunks.steady",
-    "chunks",
-    lambda turn: turn.chunks[-1].update(created=turn.answer.created + 1),
+    "created-changes", "chunks.steady", "chunks", lambda turn: turn.chunks[-1].update(created=turn.answer.created + 1)
 )
 fault("filler-chunk", "chunks.no-filler", "wire", first(frame(_FILLER)))
 fault("counting-index", "chunks.choice-index", "chunks", only(sent("story"), _counting_index))
@@ -126,17 +114,11 @@ fault("empty-finish", "finish.known", "chunks", put("choices/*/finish_reason", l
 fault("never-finishes", "finish.reached", "chunks", put("choices/*/finish_reason", None))
 fault("text-after-finish", "finish.is-last", "chunks", _finish_early)
 fault(
-    "finishes-twice",
-    "finish.once",
-    "chunks",
-    lambda turn: turn.chunks[-1].update(choices=turn.chunks[-2]["choices"]),
+    "finishes-twice", "finish.once", "chunks", lambda turn: turn.chunks[-1].update(choices=turn.chunks[-2]["choices"])
 )
 fault("no-finish-key", "finish.key-present", "wire", streamed(rewrite(b', "finish_reason": null', b"")))
 fault(
-    "garbled",
-    "twins.no-garbling",
-    "chunks",
-    put(f"{DELTA}/content", lambda text: text.replace("🌊", "\ufffd\ufffd")),
+    "garbled", "twins.no-garbling", "chunks", put(f"{DELTA}/content", lambda text: text.replace("🌊", "\ufffd\ufffd"))
 )
 fault("loses-text", "twins.no-text-lost", "chunks", _lose_last_word)
 fault("no-stream-usage", "stream.final-usage", "chunks", put("usage", GONE))

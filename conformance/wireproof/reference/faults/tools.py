@@ -70,9 +70,7 @@ fault(
 )
 fault("all-index-zero", "tools.id-steady", "chunks", put(f"{PART}/index", 0))
 fault("short-tool-id", "tools.id-form", "plain", put(f"{CALL}/id", lambda value: value[:29]))
-fault(
-    "position-as-tool-id", "tools.id-form", "plain", put("choices/*/message/tool_calls/0/id", "0"), "openai"
-)
+fault("position-as-tool-id", "tools.id-form", "plain", put("choices/*/message/tool_calls/0/id", "0"), "openai")
 fault("same-tool-id", "tools.ids-distinct", "answer", _calls(id="call_" + "a" * 32))
 fault("tool-index-from-one", "tools.indexes", "chunks", put(f"{PART}/index", lambda index: index + 1))
 fault("name-repeated", "tools.opening-delta", "chunks", _repeat_name)
@@ -100,15 +98,8 @@ fault(
     only(sent('"tool_choice":"auto"'), _calls(name="get_weather<|channel|>")),
 )
 fault("ignores-parallel", "tools.single", "ask", ignore("parallel_tool_calls"))
-fault(
-    "ignores-required", "tools.choice", "ask", only(sent('"tool_choice":"required"'), ignore("tool_choice"))
-)
+fault("ignores-required", "tools.choice", "ask", only(sent('"tool_choice":"required"'), ignore("tool_choice")))
 fault("ignores-none", "tools.choice", "ask", only(sent('"tool_choice":"none"'), ignore("tool_choice")))
 fault("ignores-named", "tools.choice", "ask", only(sent('"tool_choice":{'), ignore("tool_choice")))
 fault("stop-after-calls", "tools.finish", "answer", _finish("tool_calls", "stop"))
-fault(
-    "tools-swallow-prose",
-    "twins.no-text-lost",
-    "chunks",
-    only(sent('"tools"'), put("choices/*/delta/content", "")),
-)
+fault("tools-swallow-prose", "twins.no-text-lost", "chunks", only(sent('"tools"'), put("choices/*/delta/content", "")))

@@ -1,0 +1,118 @@
+"""Real servers on loopback (`tox -e real`). The LiteLLM and nginx settings are those in docs/upstream.md."""
+
+import os
+import re
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+import pytest
+
+from conftest import KEY, ROOT
+from wireproof.config import Settings
+from wireproof.engine import live
+from wireproof.engine.embedded import free_port
+from wireproof.engine.output import Output
+
+pytestmark = pytest.mark.real
+HERE, SERVERS = Path(__file__).parent, Path(os.environ.get("WIREPROOF_REAL", "."))
+RUNS = 5
+
+
+@contextmanager
+def started(*command, **env):
+    with Path("server.log").open("w") as log:
+        process = subprocess.Popen(list(map(str, command)), env=os.environ | env, stdout=log, stderr=log)
+        try:
+            yield
+        finally:
+            process.terminate()
+            process.wait(30)
+
+
+def run(port, key=KEY, **settings):
+    settings = Settings(profile="openai", base_url=f"http://127.0.0.1:{port}", wait=90, out="out", **settings)
+    output = Output("run", settings)
+    return live.to_the_end(output, live.run(output, key))
+
+
+def broken(report, status):
+    return {rule.id for rule in report.with_status(status)}
+
+
+def documented(language, port, upstream):
+    text = re.search(rf"```{language}\n(.*?)```", (ROOT / "docs/upstream.md").read_text(), re.DOTALL)[1]
+    return text.replace(":9000", f":{upstream}").replace(":8080", f":{port}")
+
+
+def test_llama_server():
+    options = "--alias smol --host 127.0.0.1 -t 1 -c 8192 -np 4 --jinja --offline --no-ui --cache-ram 0"
+    model = ["-m", SERVERS / "smol.gguf", "--chat-template-file", HERE / "tools.jinja"]
+    with started(
+        SERVERS / "llama/bin/llama-server", *model, *options.split(), "--port", port := free_port(), "--api-key", KEY
+    ):
+        for _ in range(RUNS):
+            report = run(port)
+            assert broken(report, "fail") == {"errors.envelope", "errors.no-5xx-on-bad-input", "tools.choice"}
+            assert broken(report, "warn") >= {
+                "refuses.unknown-model",
+                "refuses.malformed",
+                "chunks.steady",
+                "auth.catalog-needs-key",
+            }
+
+
+def test_ollama():
+    env = {
+        "OLLAMA_HOST": f"127.0.0.1:{(port := free_port())}",
+        "OLLAMA_NO_CLOUD": "1",
+        "OLLAMA_MODELS": str(Path.cwd()),
+    }
+    Path("Modelfile").write_text(f"FROM {SERVERS / 'smol.gguf'}\n{(HERE / 'Modelfile').read_text()}")
+    with started(ollama := SERVERS / "ollama/bin/ollama", "serve", **env):
+        httpx.Client(transport=httpx.HTTPTransport(retries=6)).get(f"http://127.0.0.1:{port}")
+        subprocess.run([ollama, "create", "smol"], env=os.environ | env, check=True, capture_output=True)
+        for _ in range(RUNS):
+            report = run(port)
+            assert broken(report, "fail") == {"auth.key-required", "tools.choice"}
+            assert broken(report, "warn") >= {"chunks.role", "refuses.malformed"}
+
+
+def test_litellm():
+    port, upstream = free_port(), free_port()
+    Path("litellm.yaml").write_text(documented("yaml", port, upstream))
+    offline = ["MODEL_COST_MAP", "ANTHROPIC_BETA_HEADERS", "AUTOROUTER_PRESETS", "BLOG_POSTS", "POLICY_TEMPLATES"]
+    env = {f"LITELLM_LOCAL_{name}": "True" for name in offline} | {
+        "LITELLM_TELEMETRY_DISABLED": "true",
+        "WIREPROOF_API_KEY": KEY,
+    }
+    with started(
+        SERVERS / "litellm/bin/litellm", "--config", "litellm.yaml", "--host", "127.0.0.1", "--port", port, **env
+    ):
+        report = run(port, upstream_port=upstream, models=("scripted",))
+    assert broken(report, "fail") >= {"errors.envelope", "errors.no-5xx-on-bad-input", "auth.key-required"}
+    assert "relay.answer-intact" in broken(report, "pass")
+
+
+def test_portkey():
+    port, upstream = free_port(), free_port()
+    server = SERVERS / "portkey/node_modules/@portkey-ai/gateway/build/start-server.js"
+    headers = {"x-portkey-provider": "openai", "x-portkey-custom-host": f"http://127.0.0.1:{upstream}/v1"}
+    with started("node", "-r", HERE / "loopback.cjs", server, f"--port={port}", "--headless"):
+        report = run(port, "", upstream_port=upstream, models=("scripted",), headers=headers)
+    assert broken(report, "fail") >= {"relay.failure-visible", "relay.disconnect-passed-on", "errors.envelope"}
+
+
+@pytest.mark.parametrize("careless", [False, True])
+def test_nginx(careless):
+    port, upstream = free_port(), free_port()
+    settings = documented("nginx", port, upstream)
+    if careless:
+        settings = re.sub(r".*(proxy_intercept_errors|error_page).*", "", settings)
+        settings = settings.replace("proxy_buffering off;", "gzip on; gzip_types text/event-stream;")
+    Path("nginx.conf").write_text(settings)
+    with started("nginx", "-p", Path.cwd(), "-c", "nginx.conf", "-e", "stderr"):
+        report = run(port, "", upstream_port=upstream, models=("scripted",))
+    assert ("relay.frames-as-they-come" in broken(report, "warn")) == careless
+    assert ("errors.envelope" in broken(report, "fail")) == careless
