@@ -144,6 +144,16 @@ class Completion(Struct, gc=False):
     receipt: Any = None
     receipt_frame: int = 0
 
+    @property
+    def reasoning_tokens(self) -> int:
+        details = self.usage and self.usage.get("completion_tokens_details")
+        return (as_int(details.get("reasoning_tokens")) or 0) if type(details) is dict else 0
+
+    @property
+    def reasons(self) -> bool:
+        """Whether it shows any reasoning, as text or as a count."""
+        return bool(self.choices and self.choices[0].reasoning) or self.reasoning_tokens > 0
+
 
 class Frame(Struct, gc=False):
     """One data event, numbered from 1. `malformed` says why it has no JSON `value`."""
@@ -164,6 +174,7 @@ class ChatStream(Struct, gc=False):
     asides: list[sse.Aside]
     frames: list[Frame] = []  # every data event
     chunks: list[Frame] = []  # those before the marker that hold JSON and no error
+    fillers: list[Frame] = []  # chunks with a blank id and object, as Azure frames its filter results
     malformed: list[Frame] = []
     error: Frame | None = None
     done: Frame | None = None
@@ -178,11 +189,6 @@ def place(frame: int, pointer: str = "") -> str:
     return f"frame {frame} {pointer}".rstrip() if frame else pointer or "body"
 
 
-def is_filler(chunk: Any) -> bool:
-    """Azure frames its filter results in chunks with a blank envelope."""
-    return type(chunk) is dict and chunk.get("id") == "" and chunk.get("object") == ""
-
-
 def read_stream(body: bytes) -> ChatStream:
     parsed = sse.parse(body)
     stream = ChatStream(parsed.asides)
@@ -192,8 +198,11 @@ def read_stream(body: bytes) -> ChatStream:
         stream.frames.append(frame)
         if stream.done:
             continue
-        if event.name == "error" or (type(value) is dict and value.get("error")):
+        fields = value if type(value) is dict else {}
+        if event.name == "error" or fields.get("error"):
             stream.error = stream.error or frame
+        elif fields.get("id") == "" == fields.get("object"):
+            stream.fillers.append(frame)
         elif not malformed:
             stream.chunks.append(frame)
         elif event.data == DONE:
@@ -218,7 +227,7 @@ def assemble_stream(stream: ChatStream) -> Completion:
     pieces: dict[int, list[Piece]] = {}
     for frame in stream.chunks:
         chunk = frame.value
-        if type(chunk) is not dict or is_filler(chunk):
+        if type(chunk) is not dict:
             continue
         if not completion.head_frame and "id" in chunk:
             completion.head, completion.head_frame = chunk, frame.number
@@ -235,8 +244,9 @@ def assemble_stream(stream: ChatStream) -> Completion:
 
 
 def _piece(frame: int, position: int, raw: Json, key: str) -> Piece:
-    message = as_dict(raw.get(key))
-    return Piece(frame, position, raw, message, as_text(message.get("content")), raw.get("finish_reason"))
+    message = raw[key] if type(raw.get(key)) is dict else {}  # spelled out, as this runs for every frame
+    text = message.get("content")
+    return Piece(frame, position, raw, message, text if type(text) is str else "", raw.get("finish_reason"))
 
 
 def _assemble(index: int | None, pieces: list[Piece]) -> Choice:

@@ -22,6 +22,7 @@ KEY_HEADERS = ("authorization", "api-key", "x-api-key")
 _SECRET_NAME = re.compile(
     r"(^|[-_])(authorization|auth|cookie|(api)?key|token|secret|password|sig|signature|credentials?)$", re.IGNORECASE
 )
+_ESCAPED_ASCII = re.compile(rb"\\(?:u00[2-7]|/)")
 _USERINFO = re.compile(r"(?<=://)[^/?#]*(?=@)")
 _PARAMETER = re.compile(r"(?<=[?&])([^=&#]+)=([^&#]*)")
 # Keys that we were never told of, in the forms that well-known vendors issue.
@@ -67,7 +68,7 @@ def reveals(reply: Reply, secret: str) -> bool:
     body, encoded = reply.body, secret.encode(errors="replace")
     if encoded in body or secret in "".join(reply.headers.values()):
         return True
-    if (b"\\u00" in body or b"\\/" in body) and _spellings(secret).search(body):
+    if b"\\" in body and _ESCAPED_ASCII.search(body) and _spellings(secret).search(body):
         return True
     return reply.stream is not None and any(
         secret in choice.text + choice.reasoning + "".join(call.arguments for call in choice.calls)

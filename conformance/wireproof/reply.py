@@ -6,6 +6,7 @@ from typing import Any
 
 from wireproof import chat
 from wireproof.exchange import Exchange, Headers, Json
+from wireproof.receipt import read_receipt
 
 _OPENS_AS_JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*[{\[]")
 _HAS_DATA_LINE = re.compile(rb"(?:^|[\r\n]|\xef\xbb\xbf)data:")
@@ -27,6 +28,8 @@ class Reply:
         self.sent, self.sent_malformed = chat.parse_json(request.body) if request and request.body else (None, "")
         self.ask = chat.Ask({}, n=1) if intent and intent.kind == "invalid" else chat.read_ask(self.sent)
 
+        self.model = chat.as_text(self.sent.get("model")) if type(self.sent) is dict else ""  # as asked for
+
         self.json: Any = None
         self.malformed = ""
         self.stream: chat.ChatStream | None = None
@@ -40,6 +43,9 @@ class Reply:
         else:
             self.stream = chat.read_stream(body)
             self.completion = chat.assemble_stream(self.stream)
+        self.receipt = read_receipt(self.completion.receipt) if self.completion and self.completion.receipt else None
+        self.choices = self.completion.choices if self.completion else []
+        self.whole = exchange.ending == "complete" or bool(self.stream and self.stream.done)  # all that matters came
         self.failure = self._failure()
 
     def __repr__(self) -> str:
@@ -57,11 +63,6 @@ class Reply:
             return self.exchange.detail or f"a {ending}"
         denied = status in (401, 402, 403) and self.intent and not self.intent.deniable
         return f"status {status}" if denied or status in (408, 429) or status >= 500 else ""
-
-    @property
-    def whole(self) -> bool:
-        """Whether all of the body that matters arrived."""
-        return self.exchange.ending == "complete" or bool(self.stream and self.stream.done)
 
     @property
     def ok(self) -> bool:
@@ -82,10 +83,6 @@ class Reply:
         return chat.as_text(self.error.get("code"))
 
     @property
-    def choices(self) -> list[chat.Choice]:
-        return self.completion.choices if self.completion else []
-
-    @property
     def text(self) -> str:
         """The content of the first choice."""
         return self.choices[0].text if self.choices else ""
@@ -99,6 +96,11 @@ class Reply:
         """One count from `usage`."""
         usage = self.completion and self.completion.usage
         return chat.as_int(usage.get(name)) if usage else None
+
+    def counted(self, name: str) -> int:
+        """The same count where it can be believed, and otherwise 0."""
+        count = self.tokens(name)
+        return count if count and 0 < count < 1 << 40 else 0
 
     def arrival(self, offset: int) -> float | None:
         """When the body had arrived up to this offset, in seconds after the request."""

@@ -1,6 +1,6 @@
 <?xml version='1.0' encoding='utf-8'?>
 <testsuites>
-  <testsuite failures="1" errors="0" skipped="43" name="wireproof square1" tests="131" timestamp="2027-01-02T08:40:13Z">
+  <testsuite failures="1" errors="0" skipped="44" name="wireproof square1" tests="131" timestamp="2027-01-02T08:52:44Z">
     <testcase classname="wireproof.run" name="run.complete" />
     <testcase classname="wireproof.response" name="response.status" />
     <testcase classname="wireproof.response" name="response.media-type" />
@@ -21,13 +21,13 @@
     <testcase classname="wireproof.usage" name="usage.reported" />
     <testcase classname="wireproof.usage" name="usage.not-negative" />
     <testcase classname="wireproof.usage" name="usage.total-is-sum">
-      <failure message="Total tokens equal prompt tokens plus completion tokens.">FAIL usage.total-is-sum  (9 of 16)
+      <failure message="Total tokens equal prompt tokens plus completion tokens.">FAIL usage.total-is-sum  (6 of 10)
   Total tokens equal prompt tokens plus completion tokens.
   must: OpenAI API reference and traffic: Usage object, total_tokens
   at        /usage/total_tokens  (reference-chat, preflight, exchanges.jsonl:2)
   expected  9 + 4 = 13
   actual    14
-  curl -sSiN --compressed --url http://127.0.0.1:38289/v1/chat/completions -H "authorization: Bearer ${WIREPROOF_API_KEY}" -H 'content-type: application/json' --data-raw '{"model":"reference-chat","messages":[{"role":"user","content":"Reply with the single word: OK"}],"max_tokens":4}'
+  curl -sSiN --compressed --url http://127.0.0.1:40359/v1/chat/completions -H "authorization: Bearer ${WIREPROOF_API_KEY}" -H 'content-type: application/json' --data-raw '{"model":"reference-chat","messages":[{"role":"user","content":"Reply with the single word: OK"}],"max_tokens":4}'
   at        /usage/total_tokens  (reference-chat, preflight, exchanges.jsonl:3)
   expected  9 + 5 = 14
   actual    15</failure>
@@ -41,7 +41,9 @@
       <skipped message="the run did not reach it" />
     </testcase>
     <testcase classname="wireproof.limits" name="limits.length-at-cap" />
-    <testcase classname="wireproof.limits" name="limits.stop" />
+    <testcase classname="wireproof.limits" name="limits.stop">
+      <skipped message="the run did not reach it" />
+    </testcase>
     <testcase classname="wireproof.limits" name="limits.stop-cuts-cleanly">
       <skipped message="the run did not reach it" />
     </testcase>
@@ -59,13 +61,13 @@
     <testcase classname="wireproof.chunks" name="chunks.schema" />
     <testcase classname="wireproof.chunks" name="chunks.one-id" />
     <testcase classname="wireproof.chunks" name="chunks.steady">
-      <system-out>WARN chunks.steady  (7 of 7)
+      <system-out>WARN chunks.steady  (4 of 4)
   `created` and `model` do not change within a stream.
   should: OpenAI API reference and traffic: Chat completion chunk object, created and model
-  at        frame 8 /created  (reference-chat, chat.modes, exchanges.jsonl:27)
-  expected  1798879213, as before
-  actual    1798879214
-  curl -sSiN --compressed --url http://127.0.0.1:38289/v1/chat/completions -H "authorization: Bearer ${WIREPROOF_API_KEY}" -H 'content-type: application/json' --data-raw '{"model":"reference-chat","messages":[{"role":"user","content":"Reply with the single word: OK"}],"max_tokens":12,"reasoning_effort":"none","stream":true}'</system-out>
+  at        frame 8 /created  (reference-chat, chat.modes, exchanges.jsonl:25)
+  expected  1798879964, as before
+  actual    1798879965
+  curl -sSiN --compressed --url http://127.0.0.1:40359/v1/chat/completions -H "authorization: Bearer ${WIREPROOF_API_KEY}" -H 'content-type: application/json' --data-raw '{"model":"reference-chat","messages":[{"role":"user","content":"Reply with the single word: OK"}],"max_tokens":12,"reasoning_effort":"none","stream":true}'</system-out>
     </testcase>
     <testcase classname="wireproof.chunks" name="chunks.no-filler" />
     <testcase classname="wireproof.chunks" name="chunks.choice-index" />

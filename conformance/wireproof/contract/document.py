@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
+from wireproof.contract.headers import values_of
 from wireproof.contract.references import escape, follow, json_schema
 from wireproof.contract.schema import Schema
 from wireproof.errors import InputError
@@ -37,7 +38,9 @@ class Documented:
         headers.pop("content-type", None)  # OpenAPI says to ignore it
         schemas = {name: entry.get("schema", {}) for name, entry in headers.items()}
         required = [name for name, entry in headers.items() if entry.get("required")]
-        self.header_types = {name: str(follow(document, schema).get("type")) for name, schema in schemas.items()}
+        kinds = {name: str(follow(document, schema).get("type")) for name, schema in schemas.items()}
+        self.header_names = list(kinds)
+        self.casts = [(name, values_of(kind)) for name, kind in kinds.items() if kind != "string"]
         self.headers = Schema(json_schema(document, {"properties": schemas, "required": required}))
         self.json = next((schema for media, schema in self.content.items() if media.endswith("json")), None)
 

@@ -70,6 +70,10 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True):
     request_id_header: str = ""
     unmetered_prefix: str = ""
 
+    def meters(self, model: str) -> bool:
+        """A request on the user's own provider key needs no quota fields."""
+        return not (self.unmetered_prefix and model.startswith(self.unmetered_prefix))
+
     def efforts_in(self, message: str) -> list[str]:
         """The reasoning efforts that a refusal's message names, in whatever language."""
         words = re.findall(r"[a-z_]+", message.lower())

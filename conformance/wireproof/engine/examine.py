@@ -4,7 +4,7 @@ from collections import Counter
 
 from msgspec import Struct
 
-from wireproof.chat import as_dict, as_text
+from wireproof.chat import as_dict
 from wireproof.contract import Contract
 from wireproof.contract.document import EMBEDDINGS, MODELS, Operation
 from wireproof.contract.schema import Schema
@@ -14,9 +14,10 @@ from wireproof.reply import Reply
 from wireproof.rules import Outcomes, Rulebook
 from wireproof.rules.history import Trace, trace_of
 from wireproof.rules.registry import Finding
-from wireproof.rules.views import views_of
+from wireproof.rules.views import Traffic, views_of
 
 CLIENT = "client"  # findings about a recorded request are filed under this, apart from every rule
+Examined = tuple[Reply, Outcomes] | None  # None if the exchange is not ours to judge
 Passes = Counter[tuple[str, tuple[str, ...]]]  # exchanges by model and by the rules that they passed
 
 
@@ -40,8 +41,16 @@ class Examiner:
         self.rulebook = Rulebook(contract)
         self.redactor = Redactor()
 
-    def examine(self, exchange: Exchange) -> tuple[Reply, Outcomes] | None:
-        """None if the exchange is not ours to judge."""
+    def examine(self, exchange: Exchange) -> Examined:
+        return self.examine_all([exchange])[0]
+
+    def examine_all(self, exchanges: list[Exchange]) -> list[Examined]:
+        """Each stage runs over all the exchanges before the next begins, which suits the processor's caches."""
+        read = [self._read(exchange) for exchange in exchanges]
+        viewed = [found and self._view(*found) for found in read]
+        return [found and (found[0], self.rulebook.apply(found[1], found[2])) for found in viewed]
+
+    def _read(self, exchange: Exchange) -> tuple[Reply, Operation | None] | None:
         request, intent = exchange.request, exchange.intent
         operation = self.contract.route(request.method, request.url) if request else None
         if not intent and (not exchange.response or (request and not operation)):
@@ -52,15 +61,18 @@ class Examiner:
             return None
         if not intent and (key := accepted_key(exchange)) and reveals(reply, key):
             reply = Reply(self.redactor.scrub(exchange))
-        outcomes = Outcomes()
+        return reply, operation
+
+    def _view(self, reply: Reply, operation: Operation | None) -> tuple[Reply, list[Traffic], Outcomes]:
+        request, outcomes = reply.exchange.request, Outcomes()
         try:
-            self.rulebook.apply(views_of(reply, self.contract, operation), outcomes)
-            schema = operation.request if operation and not intent and request and request.body else None
+            schema = operation.request if operation and not reply.intent and request and request.body else None
             if schema and not schema.accepts(reply.sent):
                 outcomes.failed[CLIENT] = _client_faults(reply, schema)
+            return reply, [*views_of(reply, self.contract, operation)], outcomes
         except Exception as error:  # our bug, or a broken part of a vendor's document
             outcomes.crashed["reading the exchange"] = type(error).__name__
-        return reply, outcomes
+            return reply, [], outcomes
 
     def _operation_of(self, reply: Reply) -> Operation | None:
         """A recording without its request is taken for chat, unless it is plainly one of the two lists."""
@@ -84,7 +96,7 @@ class Examiner:
 
     def note(self, reply: Reply, outcomes: Outcomes) -> Note:
         intent = reply.intent
-        asked = intent.model if intent else as_text(as_dict(reply.sent).get("model"))[:100]
+        asked = intent.model if intent else reply.model[:100]
         return Note(
             trace_of(reply, self.contract),
             intent.model if intent else "",

@@ -6,14 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from wireproof.contract import Contract
-from wireproof.engine.examine import CLIENT, Examiner, Note, Passes
+from wireproof.engine.examine import CLIENT, Examined, Examiner, Note, Passes
 from wireproof.exchange import Exchange
 from wireproof.reply import Reply
 from wireproof.report.exhibits import exhibit
 from wireproof.report.result import Example, Exhibit, Spend
 from wireproof.rules import Outcomes
 from wireproof.rules.history import History
-from wireproof.rules.usage import shows_reasoning
 
 Origin = tuple[str, str, str]  # model; case or file; cause
 EXAMPLES = 10  # exchanges kept for one rule: up to 4 from one case or file, and 2 with one cause
@@ -55,7 +54,14 @@ class Judge:
 
     def add(self, exchange: Exchange) -> Outcomes:
         """Judge one more exchange in this process."""
-        if not (examined := self.examiner.examine(exchange)):
+        return self._take(exchange, self.examiner.examine(exchange))
+
+    def add_all(self, exchanges: list[Exchange]) -> None:
+        for exchange, examined in zip(exchanges, self.examiner.examine_all(exchanges), strict=True):
+            self._take(exchange, examined)
+
+    def _take(self, exchange: Exchange, examined: Examined) -> Outcomes:
+        if not examined:
             self.passed_over += 1
             self.spend.requests += exchange.intent is not None
             return Outcomes()
@@ -81,10 +87,10 @@ class Judge:
             return compared
         return None
 
-    def damage(self, message: str) -> None:
-        self.damaged += 1
-        if len(self.unreadable) < MOST_PROBLEMS:
-            self.unreadable.append(self.examiner.redactor.text(message)[:400])
+    def note_damage(self, messages: list[str]) -> None:
+        self.damaged += len(messages)
+        room = MOST_PROBLEMS - len(self.unreadable)
+        self.unreadable += [self.examiner.redactor.text(message)[:400] for message in messages[:room]]
 
     def _record(self, note: Note, compared: Outcomes, fetch: Callable[[], Exchange]) -> None:
         for name, error in note.crashed.items():
@@ -131,11 +137,11 @@ class Judge:
         spend.requests += 1
         if reply.status == 200 and reply.completion:
             spend.completions += 1
-            spend.prompt_tokens += min(max(reply.tokens("prompt_tokens") or 0, 0), 1 << 40)
+            spend.prompt_tokens += reply.counted("prompt_tokens")
             pieces = sum(bool(piece.message) for choice in reply.choices for piece in choice.pieces[1:])
-            spend.output_tokens += min(max(reply.tokens("completion_tokens") or pieces, 0), 1 << 40)
+            spend.output_tokens += reply.counted("completion_tokens") or pieces
             unseen = reply.choices and reply.choices[0].reason == "length" and not (reply.text or reply.ask.tools)
-            reasons = shows_reasoning(reply) or "reasoning" in self.contract.profile.features
+            reasons = reply.completion.reasons or "reasoning" in self.contract.profile.features
             spend.spent_on_reasoning += bool(unseen and reasons and reply.ask.fields.get("reasoning_effort") != "none")
         key = (intent.model, intent.case, intent.cause, request.body or b"")
         explained = intent.known.get("fails") or (outcomes.failed and (intent.confirming or intent.kind == "scripted"))

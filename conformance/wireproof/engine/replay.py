@@ -4,7 +4,7 @@ import gc
 import signal
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, partial
+from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 
@@ -17,17 +17,17 @@ from wireproof.contract.profile import Definition
 from wireproof.engine.examine import Examiner, Note
 from wireproof.engine.judge import Judge
 from wireproof.engine.output import Output
-from wireproof.exchange import Exchange
 from wireproof.recordings import evidence, sources
-from wireproof.recordings.sources import Batch, Damage
+from wireproof.recordings.sources import Batch
 from wireproof.report.result import Report
 
 
 class Screened(Struct, array_like=True):
-    """A worker's result for one batch: for each entry a note, the damage, or None if it was passed over."""
+    """A worker's result for one batch."""
 
-    entries: list[Note | str | None]
-    passes: list[tuple[str, tuple[str, ...], int]]
+    notes: list[Note | None]  # None for an exchange that was passed over
+    passes: list[tuple[tuple[str, ...], int]]
+    damage: list[str]
 
 
 def replay(
@@ -37,13 +37,16 @@ def replay(
     files = sources.find_files(paths)
     output.open(name for name, _ in files)
     batches = chain.from_iterable(sources.batches(name, named, output.run.evidence) for name, named in files)
-    gc.freeze()  # what has been loaded so far need not be scanned again
+    thresholds = gc.get_threshold()
+    gc.set_threshold(50_000)  # judging makes many short-lived objects, and next to no cycles
     try:
         for _ in judge_batches(output.judge, batches, jobs):
             if progress:
                 progress(output.judge.exchanges)
     except KeyboardInterrupt:
         output.run.stopped.append("the replay was interrupted")
+    finally:
+        gc.set_threshold(*thresholds)
     return output.close()
 
 
@@ -64,11 +67,9 @@ def judge_batches(judge: Judge, batches: Iterator[Batch], jobs: int) -> Iterator
 
 
 def _judge_here(judge: Judge, batch: Batch) -> None:
-    for item in sources.read(batch):
-        if isinstance(item, Damage):
-            judge.damage(item.message)
-        else:
-            judge.add(item)
+    exchanges, damage = sources.read(batch)
+    judge.add_all(exchanges)
+    judge.note_damage(damage)
 
 
 def _in_parallel(judge: Judge, batches: Iterator[Batch], jobs: int) -> Iterator[None]:
@@ -76,7 +77,7 @@ def _in_parallel(judge: Judge, batches: Iterator[Batch], jobs: int) -> Iterator[
 
     decode = msgspec.msgpack.Decoder(Screened | None).decode
     with ProcessPoolExecutor(jobs, initializer=_start_worker, initargs=(judge.contract.stored,)) as pool:
-        submitted = ((batch, pool.submit(_screen, batch)) for batch in batches)
+        submitted = ((batch, pool.submit(_screen, batch.for_sending())) for batch in batches)
         pending = deque(islice(submitted, 2 * jobs))
         while pending:
             batch, future = pending.popleft()
@@ -89,17 +90,12 @@ def _in_parallel(judge: Judge, batches: Iterator[Batch], jobs: int) -> Iterator[
 
 
 def _merge(judge: Judge, batch: Batch, screened: Screened) -> None:
-    read_again = cache(lambda: list(sources.read(batch)))
-
-    def fetch(index: int) -> Exchange:
-        return read_again()[index]  # type: ignore[return-value]
-
-    judge.passes.update({(model, rules): count for model, rules, count in screened.passes})
-    for index, entry in enumerate(screened.entries):
-        if isinstance(entry, Note):
-            judge.merge(entry, partial(fetch, index))
-        elif entry:
-            judge.damage(entry)
+    read_again = cache(lambda: sources.read(batch)[0])  # only for an exchange that will be shown
+    judge.passes.update({("", rules): count for rules, count in screened.passes})
+    judge.note_damage(screened.damage)
+    for index, note in enumerate(screened.notes):
+        if note:
+            judge.merge(note, lambda index=index: read_again()[index])  # type: ignore[misc]
         else:
             judge.passed_over += 1
 
@@ -116,16 +112,10 @@ def _start_worker(contract: bytes) -> None:
 
 def _screen(batch: Batch) -> bytes:
     """Our own evidence needs the judge's accounts, and is small, so it is handed back as None."""
-    entries: list[Note | str | None] = []
-    passes: Counter[tuple[str, tuple[str, ...]]] = Counter()
-    for item in sources.read(batch):
-        if isinstance(item, Damage):
-            entries.append(item.message)
-        elif item.intent:
-            return msgspec.msgpack.encode(None)
-        elif examined := _examiner.examine(item):
-            entries.append(_examiner.note(*examined))
-            passes["", tuple(examined[1].passed)] += 1
-        else:
-            entries.append(None)
-    return msgspec.msgpack.encode(Screened(entries, [(*key, count) for key, count in passes.items()]))
+    exchanges, damage = sources.read(batch.received())
+    if any(exchange.intent for exchange in exchanges):
+        return msgspec.msgpack.encode(None)
+    examined = _examiner.examine_all(exchanges)
+    passes = Counter(tuple(outcomes.passed) for _, outcomes in filter(None, examined))
+    notes = [found and _examiner.note(*found) for found in examined]
+    return msgspec.msgpack.encode(Screened(notes, list(passes.items()), damage))

@@ -64,7 +64,7 @@ class Session:
         sides = await self.upstream_sides(request) if self.upstream_sides else ()
         reply = Reply(self.target.redactor.scrub(replace(exchange, intent=intent, upstream=sides)))
         pacer.learn(ticket, reply)
-        self.budget.settle(reserved, 0 if reply.refused else max(reply.tokens("completion_tokens") or 0, 0) or reserved)
+        self.budget.settle(reserved, 0 if reply.refused else reply.counted("completion_tokens") or reserved)
         outcomes = self.observe(reply.exchange)
         if reply.code in self.contract.profile.exhausted and intent.kind != "scripted":
             reset = as_text(reply.error.get("resets_at")) or reply.headers.get("retry-after")

@@ -69,7 +69,13 @@ def _exchange(line: Line, source: str) -> Exchange:
 
 
 def _headers(headers: dict[str, Any] | None) -> Headers | None:
-    return fold_headers(headers.items()) if headers else None
+    if not headers:
+        return None
+    try:  # joining is the quickest way to see that every value is text, as in most logs
+        names, _ = "".join(headers), "".join(headers.values())
+    except TypeError:
+        return fold_headers(headers.items())
+    return headers if names == names.lower() else dict(zip(map(str.lower, headers), headers.values(), strict=True))
 
 
 def _bytes(body: Body, binary: bytes | None) -> bytes | None:

@@ -22,7 +22,7 @@ from wireproof.errors import InputError
 from wireproof.exchange import Exchange
 from wireproof.recordings import evidence, formats
 
-BATCH = 1 << 19  # characters
+BATCH = 1 << 20  # characters
 LIMIT = 64 << 20  # one line, or one file that must be read whole
 GZIP_RATIO = 500  # real logs shrink far less, so past LIMIT this marks a bomb
 _SUFFIXES = {".jsonl", ".ndjson", ".json", ".har", ".yaml", ".yml", ".sse", ".http"}
@@ -40,12 +40,18 @@ class Batch(Struct):
     data: Any
     first: int = 1
     named: bool = True  # False if it was only found in a folder, where other files are expected
+    span: tuple[int, int] | None = None  # offset and length, where the file holds `data` just as it is
 
+    def for_sending(self) -> "Batch":
+        """Reading lines from the file again is cheaper than piping them to another process."""
+        return replace(self, data=None) if self.span else self
 
-class Damage(Struct):
-    """Input that could not be read."""
-
-    message: str
+    def received(self) -> "Batch":
+        if not self.span:
+            return self
+        with Path(self.name).open("rb") as file:
+            file.seek(self.span[0])
+            return replace(self, data=file.read(self.span[1]))
 
 
 class _Metered(io.RawIOBase):
@@ -107,7 +113,11 @@ def batches(name: str, named: bool, digests: dict[str, str]) -> Iterator[Batch]:
             if not (named or suffix in _SUFFIXES or _CURL.match(head) or _SSE.match(head)):
                 return
             text = io.TextIOWrapper(stream, json.detect_encoding(head), "surrogateescape", newline="")
+            is_verbatim = stream.raw is raw and text.encoding == "utf-8" and name != "-" and Path(name).is_file()
+            offset = 0
             for batch in _split(label, text, suffix):
+                if is_verbatim and batch.kind == "lines":
+                    batch.span, offset = (offset, len(batch.data)), offset + len(batch.data)
                 yield replace(batch, named=named)
             digests[label] = raw.digest.hexdigest()
     except (OSError, EOFError, zlib.error, UnicodeError, InputError) as error:
@@ -156,10 +166,15 @@ def _har_batches(name: str, block: str, text: io.TextIOWrapper) -> Iterator[Batc
         raise InputError(f"entry {first + len(entries)}: invalid JSON: {cause.splitlines()[0]}") from None
 
 
-def read(batch: Batch) -> Iterator[Exchange | Damage]:
-    """The exchanges in a batch. A damaged entry is named, and the rest are still read."""
+def read(batch: Batch) -> tuple[list[Exchange], list[str]]:
+    """The exchanges in a batch, and a message for each damaged entry."""
+    items = list(_read(batch))
+    return [item for item in items if isinstance(item, Exchange)], [item for item in items if isinstance(item, str)]
+
+
+def _read(batch: Batch) -> Iterator[Exchange | str]:
     if batch.kind == "damage":
-        yield Damage(batch.data)
+        yield batch.data
     elif batch.kind == "lines":
         yield from _read_lines(batch)
     elif batch.kind == "har":
@@ -168,32 +183,32 @@ def read(batch: Batch) -> Iterator[Exchange | Damage]:
         try:
             yield from _read_entries(batch, *_recognise(batch))
         except InputError as error:
-            yield Damage(f"{batch.name}: {error}")
+            yield f"{batch.name}: {error}"
 
 
-def _read_lines(batch: Batch) -> Iterator[Exchange | Damage]:
+def _read_lines(batch: Batch) -> Iterator[Exchange | str]:
     if not batch.named and b'"response"' not in batch.data and b'"request"' not in batch.data:
         return
-    for number, line in enumerate(batch.data.splitlines(), batch.first):
+    for number, line in enumerate(batch.data.split(b"\n" if b"\n" in batch.data else b"\r"), batch.first):
         if line and not line.isspace():
             source = f"{batch.name}:{number}"
             try:
                 yield evidence.read_line(line, source)
             except (msgspec.DecodeError, ValueError, RecursionError) as error:
-                yield Damage(f"{source}: {error}")
+                yield f"{source}: {error}"
 
 
-def _read_entries(batch: Batch, reader: formats.Reader, entries: Iterable[Any]) -> Iterator[Exchange | Damage]:
+def _read_entries(batch: Batch, reader: formats.Reader, entries: Iterable[Any]) -> Iterator[Exchange | str]:
     for number, entry in enumerate(entries, batch.first):
         source = f"{batch.name}#{number}"
         try:
             yield replace(reader(entry), source=source)
         except KeyError as error:
-            yield Damage(f"{source}: the entry has no {error}")
+            yield f"{source}: the entry has no {error}"
         except InputError as error:
-            yield Damage(f"{source}: {error}")
+            yield f"{source}: {error}"
         except (ValueError, TypeError, AttributeError, LookupError, OverflowError, RecursionError) as error:
-            yield Damage(f"{source}: a value has the wrong form for this format ({type(error).__name__})")
+            yield f"{source}: a value has the wrong form for this format ({type(error).__name__})"
 
 
 def _recognise(batch: Batch) -> tuple[formats.Reader, Iterable[Any]]:
@@ -224,7 +239,7 @@ def exchanges(paths: Iterable[str]) -> Iterator[Exchange]:
     """Every exchange in some recordings, for callers that cannot go on past damage."""
     for name, named in find_files(paths):
         for batch in batches(name, named, {}):
-            for item in read(batch):
-                if isinstance(item, Damage):
-                    raise InputError(item.message)
-                yield item
+            found, damage = read(batch)
+            if damage:
+                raise InputError(damage[0])
+            yield from found

@@ -25,7 +25,7 @@ from wireproof.rules import (  # noqa: F401
     usage,
 )
 from wireproof.rules.history import Sequel, Totals
-from wireproof.rules.registry import RULES, Finding, Findings, Rule
+from wireproof.rules.registry import RULES, Finding, Findings, Rule, Undecided
 from wireproof.rules.views import ORDER
 
 MOST_FINDINGS = 3  # from one rule on one exchange
@@ -39,6 +39,12 @@ class Outcomes(Struct, gc=False):
     failed: dict[str, list[Finding]] = {}
     undecided: dict[str, str] = {}
     crashed: dict[str, str] = {}
+
+    def file(self, rule: str, results: list[Finding | Undecided]) -> None:
+        if findings := [result for result in results if isinstance(result, Finding)]:
+            self.failed[rule] = findings[:MOST_FINDINGS]
+        elif isinstance(results[0], Undecided):
+            self.undecided[rule] = results[0].reason
 
 
 class Rulebook:
@@ -71,12 +77,12 @@ class Rulebook:
                         continue
                     if failed and not after.isdisjoint(failed):
                         outcomes.undecided[name] = f"blocked by {min(after.intersection(failed))}"
-                    elif not (results := [*check(view)]):
-                        passed.append(name)
-                    elif findings := [result for result in results if isinstance(result, Finding)]:
-                        failed[name] = findings[:MOST_FINDINGS]
+                        continue
+                    for first in (results := check(view)):
+                        outcomes.file(name, [first, *results])
+                        break
                     else:
-                        outcomes.undecided[name] = results[0].reason  # type: ignore[union-attr]
+                        passed.append(name)
                 except Exception as error:  # our bug: it must spoil no other rule's result
                     outcomes.crashed[name] = type(error).__name__
         return outcomes

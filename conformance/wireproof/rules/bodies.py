@@ -5,7 +5,7 @@ import re
 from wireproof.chat import place
 from wireproof.contract.schema import preview
 from wireproof.rules.registry import Finding, Findings, rule
-from wireproof.rules.views import Body, Chat, Shape, prompt_text
+from wireproof.rules.views import Body, Chat, Probed, Shape, prompt_text
 
 _MARKUP = re.compile(r"</?think>|</?tool_call>|<\|[a-z_]{3,20}\|>")
 MARKERS = ("quokka7141", "zebu2718", "narwhal3141")  # each goes in one of several concurrent prompts
@@ -39,15 +39,15 @@ def choices_present(chat: Chat) -> Findings:
 
 @rule("choices.indexed", when=lambda chat: chat.choices and not chat.reply.stream, after=("body.schema",))
 def choices_indexed(chat: Chat) -> Findings:
-    indexes = [choice.index for choice in chat.choices]
-    if set(indexes) != set(range(len(indexes))):
-        yield Finding("/choices/0/index", "indexes that run from 0", preview(indexes))
+    for position, choice in enumerate(chat.choices):
+        if choice.index != position and position not in [other.index for other in chat.choices]:
+            yield Finding(f"/choices/{position}/index", "indexes that run from 0", preview(choice.index))
 
 
-@rule("finish.known", when=lambda chat: chat.choices)
-def finish_known(chat: Chat) -> Findings:
-    known = chat.contract.profile.finish_reasons
-    for choice in chat.choices:
+@rule("finish.known", when=lambda shape: shape.reply.choices)
+def finish_known(shape: Shape) -> Findings:
+    known = shape.contract.profile.finish_reasons
+    for choice in shape.reply.choices:
         for piece in choice.pieces:
             if type(piece.finish) is str and piece.finish not in known:
                 yield Finding(piece.at("/finish_reason"), f"one of {', '.join(known)}", preview(piece.finish))
@@ -75,8 +75,8 @@ def no_markup(chat: Chat) -> Findings:
             yield Finding(piece.within("/content"), "no template markup", preview(choice.text[found.start() :], 80))
 
 
-@rule("concurrency.no-mixing", when=lambda chat: chat.reply.intent and chat.reply.intent.cause == "concurrent")
-def no_mixing(chat: Chat) -> Findings:
+@rule("concurrency.no-mixing", when=lambda chat: chat.intent.cause == "concurrent")
+def no_mixing(chat: Probed) -> Findings:
     prompt, said = prompt_text(chat.ask), chat.reply.text
     for marker in MARKERS:
         if marker in said and marker not in prompt:

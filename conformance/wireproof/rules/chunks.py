@@ -1,16 +1,12 @@
 """What holds across the chunks of one stream."""
 
-from wireproof.chat import as_dict, is_filler, place
+from wireproof.chat import place
 from wireproof.contract.schema import preview
 from wireproof.rules.registry import Finding, Findings, rule
-from wireproof.rules.views import Chat, Shape, Stream
+from wireproof.rules.views import Shape, Stream, Streamed
 
 _FRAMING = ("stream.frames-are-json", "stream.utf8", "stream.done", "stream.done-is-last", "chunks.schema")
 _FINISHING = (*_FRAMING, "chunks.choice-index", "finish.known")
-
-
-def _streamed(chat: Chat) -> bool:
-    return bool(chat.reply.stream and chat.choices)
 
 
 @rule("chunks.schema", when=lambda shape: shape.reply.stream)
@@ -21,9 +17,9 @@ def chunk_schema(shape: Shape) -> Findings:
 def _changes(seen: Stream, name: str) -> Findings:
     first = seen.completion.head.get(name)
     for frame in seen.stream.chunks:
-        chunk = as_dict(frame.value)
-        value = chunk.get(name, first)
-        if value != first and type(value) is type(first) and not is_filler(chunk):
+        chunk = frame.value
+        value = chunk.get(name, first) if type(chunk) is dict else first
+        if value != first and type(value) is type(first):
             yield Finding(place(frame.number, f"/{name}"), f"{preview(first)}, as before", preview(value))
             return
 
@@ -39,9 +35,9 @@ def steady(seen: Stream) -> Findings:
     yield from _changes(seen, "model")
 
 
-@rule("chunks.no-filler", when=lambda seen: seen.stream.chunks)
+@rule("chunks.no-filler", when=lambda seen: seen.stream.frames)
 def no_filler(seen: Stream) -> Findings:
-    for frame in [frame for frame in seen.stream.chunks if is_filler(frame.value)][:1]:
+    for frame in seen.stream.fillers[:1]:
         yield Finding(place(frame.number, "/id"), "the completion's id and object", "empty strings")
 
 
@@ -52,14 +48,14 @@ def choice_index(seen: Stream) -> Findings:
         yield Finding(choice.pieces[0].at("/index"), f"an index from 0 and below {n}", str(choice.index))
 
 
-@rule("finish.reached", when=_streamed, after=_FINISHING)
-def every_choice_finishes(chat: Chat) -> Findings:
+@rule("finish.reached", after=_FINISHING)
+def every_choice_finishes(chat: Streamed) -> Findings:
     for choice in [choice for choice in chat.choices if not choice.finish][:1]:
         yield Finding("end of stream", f"a finish_reason for choice {choice.index}", "none in any chunk")
 
 
-@rule("finish.is-last", when=_streamed, after=("finish.known",))
-def nothing_after_finish(chat: Chat) -> Findings:
+@rule("finish.is-last", after=("finish.known",))
+def nothing_after_finish(chat: Streamed) -> Findings:
     for choice in chat.choices:
         ended = choice.finish.frame if choice.finish else float("inf")
         for piece in choice.pieces:
@@ -70,21 +66,21 @@ def nothing_after_finish(chat: Chat) -> Findings:
                 break
 
 
-@rule("finish.once", when=_streamed, after=("finish.is-last", "finish.known"))
-def one_finish(chat: Chat) -> Findings:
+@rule("finish.once", after=("finish.is-last", "finish.known"))
+def one_finish(chat: Streamed) -> Findings:
     for choice in chat.choices:
         for piece in [piece for piece in choice.pieces if piece.finish][1:2]:
             yield Finding(piece.at("/finish_reason"), "one finish for each choice", f"{preview(piece.finish)} again")
 
 
-@rule("finish.key-present", when=_streamed, after=("finish.reached",))
-def finish_key_present(chat: Chat) -> Findings:
+@rule("finish.key-present", after=("finish.reached",))
+def finish_key_present(chat: Streamed) -> Findings:
     for piece in [piece for choice in chat.choices for piece in choice.pieces if "finish_reason" not in piece.raw][:1]:
         yield Finding(piece.at("/finish_reason"), "null until the finish", "it is missing")
 
 
-@rule("chunks.role", when=_streamed, after=_FINISHING)
-def role_first_and_once(chat: Chat) -> Findings:
+@rule("chunks.role", after=_FINISHING)
+def role_first_and_once(chat: Streamed) -> Findings:
     for choice in chat.choices:
         opening = next((piece for piece in choice.pieces if piece.message), choice.pieces[0])
         if not opening.message.get("role"):
@@ -93,17 +89,17 @@ def role_first_and_once(chat: Chat) -> Findings:
             yield Finding(piece.within("/role"), "the role in the first delta only", "it is sent again")
 
 
-@rule("chunks.not-cumulative", when=_streamed)
-def not_cumulative(chat: Chat) -> Findings:
+@rule("chunks.not-cumulative")
+def not_cumulative(chat: Streamed) -> Findings:
     for choice in chat.choices:
-        pieces = [piece for piece in choice.pieces if piece.text]
-        length = growing = 0
-        for count, piece in enumerate(pieces):
-            text, previous = piece.text, pieces[count - 1].text
-            extends = count and len(text) > len(previous) and previous.strip() and text.startswith(previous)
-            growing = growing + 1 if extends else 0
-            replays = count >= 2 and 10 <= length <= len(text) and text.startswith(choice.text[:length])
+        previous, length, count, growing = "", 0, 0, 0
+        for piece in choice.pieces:
+            if not (text := piece.text):
+                continue
+            size = len(text)
+            growing = growing + 1 if size > len(previous) and text.startswith(previous) and previous.strip() else 0
+            replays = 10 <= length <= size and count >= 2 and text.startswith(choice.text[:length])
             if (growing >= 2 or replays) and len(set(text)) > 3:
                 yield Finding(piece.within("/content"), "only the new text", preview(text))
                 break
-            length += len(text)
+            previous, length, count = text, length + size, count + 1

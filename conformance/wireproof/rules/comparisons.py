@@ -24,10 +24,12 @@ def ids_unique(sequel: Sequel) -> Findings:
         yield Finding("/id", "a new id", f"{preview(sequel.now.completion_id)}, as in {sequel.same_id}")
 
 
-@rule("request-id.unique", when=lambda sequel: sequel.now.request_ids)
+@rule("request-id.unique", when=lambda sequel: sequel.now.request_id or sequel.now.log_id)
 def request_ids_unique(sequel: Sequel) -> Findings:
-    for header, value, source in sequel.same_request_ids:
-        yield Finding(f"header {header}", "a new id", f"{preview(value)}, as in {source}")
+    if sequel.same_request_id:
+        yield Finding("headers", "a new id", f"{preview(sequel.now.request_id)}, as in {sequel.same_request_id}")
+    if sequel.same_log_id:
+        yield Finding("header x-request-id", "a new id", f"{preview(sequel.now.log_id)}, as in {sequel.same_log_id}")
 
 
 @rule("twins.prompt-tokens", when=lambda sequel: sequel.twin and sequel.twin.prompt_tokens and sequel.now.prompt_tokens)

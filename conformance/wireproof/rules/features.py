@@ -6,7 +6,6 @@ from wireproof.chat import as_dict, as_int, parse_json
 from wireproof.contract.schema import preview
 from wireproof.rules.registry import Finding, Findings, Undecided, rule
 from wireproof.rules.tools import schema_gap
-from wireproof.rules.usage import reasoning_tokens, shows_reasoning
 from wireproof.rules.views import Chat, Probe, Stream
 
 _THOUGHT = re.compile(r"reason|think|thought|analysis|rationale|scratch|trace|^cot$")
@@ -31,8 +30,8 @@ def reasoning_hidden(chat: Chat) -> Findings:
 def none_spends_nothing(chat: Chat) -> Findings:
     ask, choice = chat.ask, chat.choices[0]
     roomy = (ask.cap or 0) >= 8 and not (ask.tools or ask.stops)
-    if shows_reasoning(chat.reply):
-        spent = preview(choice.reasoning) if choice.reasoning else f"{reasoning_tokens(chat.reply)} reasoning tokens"
+    if chat.completion.reasons:
+        spent = preview(choice.reasoning) if choice.reasoning else f"{chat.completion.reasoning_tokens} tokens of it"
         yield Finding("body", "no reasoning with effort none", spent)
     elif roomy and choice.finish and choice.reason == "length" and not choice.text:
         yield Finding(choice.finish.within(), "visible content with effort none", f"all {ask.cap} tokens went unseen")
@@ -109,7 +108,7 @@ def stream_usage(chat: Chat) -> Findings:
 def max_completion_tokens(chat: Chat) -> Findings:
     cap = chat.ask.fields["max_completion_tokens"] * (chat.ask.n or 1)
     used = chat.reply.tokens("completion_tokens") or len(chat.reply.text.split()) // 2
-    if used > cap and not shows_reasoning(chat.reply):
+    if used > cap and not chat.completion.reasons:
         yield Finding("body", f"at most {cap} tokens, or a refusal", f"{used} tokens")
 
 

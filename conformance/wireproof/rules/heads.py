@@ -2,12 +2,11 @@
 
 from wireproof.contract.document import CHAT, JSON
 from wireproof.contract.schema import preview
+from wireproof.exchange import Json
 from wireproof.redaction import key_of
 from wireproof.reply import EVENT_STREAM
 from wireproof.rules.registry import Finding, Findings, rule
-from wireproof.rules.views import Head, Traffic, number
-
-_BOOLEANS = {"true": True, "false": False}
+from wireproof.rules.views import Head, Traffic
 
 
 @rule("auth.key-not-echoed", when=lambda seen: seen.reply.exchange.leaks or key_of(seen.reply.exchange.request))
@@ -66,20 +65,15 @@ def media_type(head: Head) -> Findings:
         yield Finding("header content-type", " or ".join(listed), preview(reply.headers.get("content-type", b"")))
 
 
-@rule("response.headers", when=lambda head: head.documented and head.documented.header_types and head.reply.headers)
+@rule("response.headers", when=lambda head: head.documented and head.documented.header_names and head.reply.headers)
 def headers(head: Head) -> Findings:
-    if not (documented := head.documented):
-        return
-    sent, values = head.reply.headers, dict[str, object]()
-    for name, kind in documented.header_types.items():
-        if (text := sent.get(name)) is None:
-            continue
-        value: object = number(text) if kind != "string" else None
-        if "integer" in kind and type(value) is float:  # JSON Schema would let "60.0" pass; int() does not
-            value = None
-        values[name] = value if value is not None else _BOOLEANS.get(text, text) if "boolean" in kind else text
-    for found in documented.headers.violations(values):
-        yield Finding(f"header {found.pointer[1:]}", found.expected, found.actual)
+    if documented := head.documented:
+        values: Json = head.reply.headers.copy()
+        for name, typed in documented.casts:
+            if name in values:
+                values[name] = typed[values[name]]
+        for found in documented.headers.violations(values):
+            yield Finding(f"header {found.pointer[1:]}", found.expected, found.actual)
 
 
 @rule("request-id.present", when=lambda head: head.reply.headers, after=("errors.envelope",))

@@ -1,17 +1,20 @@
 """Views that compare exchanges. Each exchange leaves a small trace, and a bounded window remembers them."""
 
-from collections import Counter, OrderedDict, deque
+from collections import Counter, deque
 from hashlib import blake2b
+from typing import Generic, TypeVar
 
 import msgspec
 from msgspec import Struct
 
-from wireproof.chat import as_dict, as_text
+from wireproof.chat import as_text
 from wireproof.contract import Contract
+from wireproof.contract.headers import NUMBERS
+from wireproof.receipt import POOLS
 from wireproof.reply import Reply
-from wireproof.rules.views import POOLS, number, numeric
 
-WINDOW = 20_000  # exchanges
+T = TypeVar("T")
+WINDOW = 10_000  # exchanges
 TEXT_KEPT = 400
 _encode = msgspec.json.Encoder().encode
 
@@ -20,7 +23,8 @@ class Trace(Struct, gc=False, array_like=True):
     """All that later exchanges need to know of this one."""
 
     source: str
-    request_ids: list[tuple[str, str]] = []
+    request_id: str = ""  # from the profile's own header
+    log_id: str = ""  # from x-request-id
     completion_id: str = ""
     streamed: bool = False
     twin: bytes = b""  # a digest of the request, less its mode
@@ -32,46 +36,53 @@ class Trace(Struct, gc=False, array_like=True):
     receipt: bool | None = None  # None where none is due
     started: float = 0
     ended: float = 0
-    pools: list[tuple[str, float, float]] = []  # name, percent used, when it resets
+    pools: tuple[tuple[str, float, float], ...] = ()  # name, percent used, when it resets
 
 
 def trace_of(reply: Reply, contract: Contract) -> Trace:
-    trace = Trace(reply.exchange.source)
+    trace, completion = Trace(reply.exchange.source), reply.completion
     if name := contract.profile.request_id_header:
-        trace.request_ids = [(key, value[:200]) for key in (name, "x-request-id") if (value := reply.headers.get(key))]
-    if not ((completion := reply.completion) and completion.choices and reply.whole) or reply.failure:
+        trace.request_id, trace.log_id = reply.headers.get(name, "")[:200], reply.headers.get("x-request-id", "")[:200]
+    if not (completion and completion.choices and reply.whole) or reply.failure:
         return trace
-    choice = completion.choices[0]
+    choice, fields = completion.choices[0], reply.ask.fields
     trace.completion_id = as_text(completion.head.get("id"))[:200]
     trace.streamed = reply.stream is not None
-    if (fields := reply.ask.fields) and not (reply.stream and reply.stream.malformed):
-        modeless = {key: value for key, value in fields.items() if key != "stream" and key != "stream_options"}
+    if fields and not (reply.stream and reply.stream.malformed):
+        modeless = fields.copy()
+        modeless.pop("stream", None)
+        modeless.pop("stream_options", None)
         trace.twin = blake2b(_encode(modeless), digest_size=12).digest()
-        trace.prompt_tokens = min(max(reply.tokens("prompt_tokens") or 0, 0), 1 << 40)
-        trace.completion_tokens = min(max(reply.tokens("completion_tokens") or 0, 0), 1 << 40)
+        trace.prompt_tokens, trace.completion_tokens = (
+            reply.counted("prompt_tokens"),
+            reply.counted("completion_tokens"),
+        )
         trace.text, trace.garbled = choice.text[:TEXT_KEPT], "\ufffd" in choice.text.rstrip("\ufffd")
         trace.finish = "" if choice.calls or choice.reasoning else as_text(choice.reason)[:40]
-    prefix = contract.profile.unmetered_prefix
-    if reply.intent and not (prefix and as_text(fields.get("model")).startswith(prefix)):
+    if reply.intent and contract.profile.meters(reply.model):
         trace.receipt = b'"wellspring"' in reply.body
     if timing := reply.exchange.timing:
         trace.started, trace.ended = timing.started, timing.started + timing.ended
-        for pool in POOLS:
-            figures = as_dict(as_dict(completion.receipt).get(pool))
-            used, reset = numeric(figures.get("used_pct")), numeric(figures.get("resets_in_seconds"))
-            if not (figures or reply.stream):  # a stream's headers are estimates
-                used, reset = (number(reply.headers.get(f"x-{pool}-{part}")) for part in ("used-pct", "reset"))
-            if used is not None and reset:
-                trace.pools.append((pool, float(used), trace.ended + reset))
+        figures = [(name, used, reset) for name, used, reset in _quota(reply) if used is not None and reset]
+        trace.pools = tuple((name, float(used), trace.ended + reset) for name, used, reset in figures)
     return trace
+
+
+def _quota(reply: Reply) -> list[tuple[str, float | None, float | None]]:
+    """Each pool's use and the seconds to its reset. A stream's headers are estimates, so they do not count."""
+    if reply.receipt:
+        return [(name, pool.used_pct, pool.resets_in_seconds) for name, pool in reply.receipt.pools]
+    sent = {} if reply.stream else reply.headers
+    return [(name, NUMBERS[sent.get(f"x-{name}-used-pct")], NUMBERS[sent.get(f"x-{name}-reset")]) for name in POOLS]
 
 
 class Sequel(Struct, gc=False):
     """One exchange, against those before it."""
 
     now: Trace
-    same_id: str | None  # where its completion id was first seen
-    same_request_ids: list[tuple[str, str, str]]  # header, value, where
+    same_id: str | None  # where its completion id was last seen
+    same_request_id: str | None
+    same_log_id: str | None
     twin: Trace | None  # the same request in the other mode
     metered: deque[Trace]  # the latest exchanges with quota figures
 
@@ -82,32 +93,42 @@ class Totals(Struct):
     receipts: Counter[tuple[bool, bool]]  # by (streamed, has a receipt)
 
 
+class _Window(Generic[T]):
+    """Remembers at least the last WINDOW keys, and at most twice as many."""
+
+    def __init__(self) -> None:
+        self._new: dict[str | bytes, T] = {}
+        self._old: dict[str | bytes, T] = {}
+
+    def swap(self, key: str | bytes, value: T) -> T | None:
+        """Store a value, and give the one that was there. An empty key is never stored."""
+        if not key:
+            return None
+        if len(self._new) >= WINDOW:
+            self._new, self._old = {}, self._new
+        earlier = self._new.get(key) or self._old.get(key)
+        self._new[key] = value
+        return earlier
+
+
 class History:
     def __init__(self) -> None:
         self.totals = Totals(Counter())
-        self._ids: OrderedDict[object, str] = OrderedDict()
-        self._twins: OrderedDict[tuple[bytes, bool], Trace] = OrderedDict()
+        self._ids, self._request_ids, self._log_ids = _Window[str](), _Window[str](), _Window[str]()
+        self._twins = _Window[Trace]()
         self._metered: deque[Trace] = deque(maxlen=32)
 
     def add(self, trace: Trace) -> Sequel:
-        ids, twins = self._ids, self._twins
-        sequel = Sequel(trace, None, [], None, self._metered)
-        if trace.completion_id:
-            sequel.same_id = ids.get(trace.completion_id)
-            ids[trace.completion_id] = trace.source
-        for key in trace.request_ids:
-            if key in ids:
-                sequel.same_request_ids.append((*key, ids[key]))
-            ids[key] = trace.source
-        if trace.twin:
-            sequel.twin = twins.get((trace.twin, not trace.streamed))
-            twins[trace.twin, trace.streamed] = trace
         if trace.pools:
             self._metered.append(trace)
         if trace.receipt is not None:
             self.totals.receipts[trace.streamed, trace.receipt] += 1
-        while len(ids) > 3 * WINDOW:
-            ids.popitem(last=False)
-        if len(twins) > WINDOW:
-            twins.popitem(last=False)
-        return sequel
+        source, twin = trace.source or "an earlier exchange", self._twins.swap(trace.twin, trace)
+        return Sequel(
+            trace,
+            self._ids.swap(trace.completion_id, source),
+            self._request_ids.swap(trace.request_id, source),
+            self._log_ids.swap(trace.log_id, source),
+            twin if twin and twin.streamed != trace.streamed else None,
+            self._metered,
+        )

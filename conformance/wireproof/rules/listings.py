@@ -18,9 +18,8 @@ def _inputs(listing: Listing) -> list[object]:
 @rule("models.lists-tested", when=lambda listing: listing.operation == MODELS and listing.reply.intent)
 def lists_tested(listing: Listing) -> Findings:
     names = [entry.get("id") for entry in listing.entries]
-    prefix = listing.contract.profile.unmetered_prefix
     for model in listing.reply.intent.known.get("models", ()) if listing.reply.intent else ():
-        if not (model in names or f"{model}:latest" in names or (prefix and model.startswith(prefix))):
+        if listing.contract.profile.meters(model) and model not in names and f"{model}:latest" not in names:
             yield Finding("/data", f"an entry for {model}", preview(names))
 
 

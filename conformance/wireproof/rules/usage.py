@@ -2,20 +2,10 @@
 
 from wireproof.chat import as_dict, as_int, place
 from wireproof.contract.schema import preview
-from wireproof.reply import Reply
 from wireproof.rules.registry import Finding, Findings, Undecided, rule
-from wireproof.rules.views import Chat, Shape, Usage
+from wireproof.rules.views import Chat, Probed, Shape, Usage
 
 _COUNTS = ("usage.not-negative",)
-
-
-def reasoning_tokens(reply: Reply) -> int:
-    usage = as_dict(reply.completion and reply.completion.usage)
-    return as_int(as_dict(usage.get("completion_tokens_details")).get("reasoning_tokens")) or 0
-
-
-def shows_reasoning(reply: Reply) -> bool:
-    return any(choice.reasoning for choice in reply.choices) or reasoning_tokens(reply) > 0
 
 
 @rule("usage.schema", when=lambda shape: shape.concerns("usage"))
@@ -71,22 +61,22 @@ def _over_cap(chat: Chat) -> Findings:
         yield Finding("body", f"at most {cap} tokens", f"{words} words")
 
 
-@rule("limits.cap", when=lambda chat: (chat.ask.cap or 0) > 0 and not shows_reasoning(chat.reply))
+@rule("limits.cap", when=lambda chat: (chat.ask.cap or 0) > 0 and not chat.completion.reasons)
 def within_cap(chat: Chat) -> Findings:
     yield from _over_cap(chat)
 
 
-@rule("limits.cap-with-reasoning", when=lambda chat: (chat.ask.cap or 0) > 0 and shows_reasoning(chat.reply))
+@rule("limits.cap-with-reasoning", when=lambda chat: (chat.ask.cap or 0) > 0 and chat.completion.reasons)
 def within_cap_with_reasoning(chat: Chat) -> Findings:
     yield from _over_cap(chat)
 
 
 @rule(
     "limits.length-at-cap",
-    when=lambda chat: chat.choices and chat.reply.intent and chat.reply.intent.cause == "long-answer",
+    when=lambda chat: chat.intent.cause == "long-answer",
     after=("limits.cap", "limits.cap-with-reasoning", "finish.known", "finish.reached", "finish.is-last"),
 )
-def length_at_cap(chat: Chat) -> Findings:
+def length_at_cap(chat: Probed) -> Findings:
     choice, cap = chat.choices[0], chat.ask.cap or 0
     used = chat.reply.tokens("completion_tokens") or len(choice.text.split())
     if choice.reason == "length":
@@ -100,7 +90,7 @@ def length_at_cap(chat: Chat) -> Findings:
 @rule(
     "limits.stop",
     when=lambda chat: chat.ask.stops and chat.choices,
-    after=("chunks.not-cumulative", "content.no-markup"),
+    after=("content.no-markup", "chunks.not-cumulative"),
 )
 def stop_is_left_out(chat: Chat) -> Findings:
     for choice in chat.choices:
@@ -113,12 +103,12 @@ def stop_is_left_out(chat: Chat) -> Findings:
 
 @rule(
     "limits.stop-cuts-cleanly",
-    when=lambda chat: chat.ask.stops and chat.reply.intent and "unstopped" in chat.reply.intent.known,
+    when=lambda chat: chat.ask.stops and "unstopped" in chat.intent.known,
     after=("limits.stop", "chunks.not-cumulative"),
 )
-def stop_cuts_cleanly(chat: Chat) -> Findings:
+def stop_cuts_cleanly(chat: Probed) -> Findings:
     """Compares with the same prompt's answer without a stop, where the model repeats itself."""
-    unstopped = chat.reply.intent.known["unstopped"] if chat.reply.intent else ""
+    unstopped = chat.intent.known["unstopped"]
     stop, said = chat.ask.stops[0], chat.reply.text
     before, found, after = unstopped.partition(stop)
     rest = said.removeprefix(before)

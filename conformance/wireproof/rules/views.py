@@ -1,22 +1,19 @@
 """What rules look at. An exchange offers a view only when it holds the evidence for it."""
 
-import re
 from collections.abc import Callable, Iterator
 from datetime import datetime
-from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
 
-from wireproof.chat import Ask, ChatStream, Choice, Completion, ToolCall, as_dict, as_list, is_filler, place
+from wireproof.chat import Ask, ChatStream, Choice, Completion, ToolCall, as_dict, as_list, place
 from wireproof.contract import Contract
 from wireproof.contract.document import CHAT, EMBEDDINGS, MODELS, Documented, Operation
 from wireproof.exchange import Intent, Json
+from wireproof.receipt import Wellspring
 from wireproof.reply import Reply
 from wireproof.rules.registry import Finding
 
-POOLS = ("session", "weekly")
-_NUMBER = re.compile(r"-?\d{1,30}(\.\d+)?([eE][-+]?\d{1,2})?", re.ASCII)
 _SUBJECTS: dict[str, Callable[[Completion], object]] = {
     "usage": lambda completion: completion.usage,
     "wellspring": lambda completion: completion.receipt,
@@ -47,6 +44,8 @@ class Head(Traffic):
 
 class Metered(Traffic):
     """The headers of a chat completion."""
+
+    documented: Documented | None
 
 
 class Refusal(Traffic):
@@ -91,6 +90,16 @@ class Chat(Traffic):
     choices: list[Choice]
 
 
+class Streamed(Chat):
+    """A whole completion that was streamed, and has a choice."""
+
+
+class Probed(Chat):
+    """A whole completion, with a choice, for a request of our own."""
+
+    intent: Intent
+
+
 class Usage(Traffic):
     """Token counts that are all integers."""
 
@@ -112,8 +121,7 @@ class Calls(Traffic):
 class Receipt(Traffic):
     """A `wellspring` block that fits its schema."""
 
-    block: Json
-    pools: list[tuple[str, Json]]
+    block: Wellspring
     frame: int
 
     def at(self, pointer: str) -> str:
@@ -134,7 +142,10 @@ class Relayed(Traffic):
     upstream: Reply
 
 
-ORDER = (Traffic, Refusal, Probe, Head, Metered, Body, Stream, Shape, Calls, Chat, Usage, Receipt, Listing, Relayed)
+ORDER = (
+    *(Traffic, Refusal, Probe, Head, Metered, Body, Stream, Shape),
+    *(Calls, Streamed, Chat, Probed, Usage, Receipt, Listing, Relayed),
+)
 
 
 def views_of(reply: Reply, contract: Contract, operation: Operation | None) -> Iterator[Traffic]:
@@ -152,7 +163,7 @@ def views_of(reply: Reply, contract: Contract, operation: Operation | None) -> I
         if status:
             yield Head(reply, contract, operation, documented)
         if reply.ok and reply.headers and operation.name == CHAT:
-            yield Metered(reply, contract)
+            yield Metered(reply, contract, documented)
         if reply.whole and not (reply.refused or reply.failure) and (status or 200) < 300:
             yield from _views_of_success(reply, contract, operation, documented)
     if intent and reply.exchange.upstream:
@@ -182,20 +193,24 @@ def _views_of_success(
     elif completion and operation.name == CHAT:
         if calls := [(choice, call) for choice in completion.choices for call in choice.calls]:
             yield Calls(reply, contract, calls)
-        yield Chat(reply, contract, reply.ask, completion, completion.choices)
+        chat = reply, contract, reply.ask, completion, completion.choices
+        if reply.stream and completion.choices:
+            yield Streamed(*chat)
+        yield Chat(*chat)
+        if reply.intent and completion.choices:
+            yield Probed(*chat, reply.intent)
         if usage := completion.usage:
             prompt, output = usage.get("prompt_tokens"), usage.get("completion_tokens")
             if type(prompt) is int and type(output) is int and type(total := usage.get("total_tokens")) is int:
                 yield Usage(reply, contract, usage, prompt, output, total)
-        if (block := as_dict(completion.receipt)) and "wellspring" not in violations:
-            pools = [(name, as_dict(block.get(name))) for name in POOLS]
-            yield Receipt(reply, contract, block, pools, completion.receipt_frame)
+        if reply.receipt and "wellspring" not in violations:
+            yield Receipt(reply, contract, reply.receipt, completion.receipt_frame)
 
 
 def _chunk_violations(stream: ChatStream, contract: Contract) -> dict[str, list[Finding]]:
     violations: dict[str, list[Finding]] = {}
     accepts = contract.chunk.accepts
-    invalid = [frame for frame in stream.chunks if not accepts(frame.value) and not is_filler(frame.value)]
+    invalid = [frame for frame in stream.chunks if not accepts(frame.value)]
     seen = set()
     for frame in invalid[:20] + invalid[20:][-5:]:  # one defect usually repeats in every frame
         for found in contract.chunk.violations(frame.value):
@@ -210,14 +225,6 @@ def _file(violations: dict[str, list[Finding]], frame: int, pointer: str, expect
     violations.setdefault(subject if subject in _SUBJECTS else "", []).append(
         Finding(place(frame, pointer), expected, actual)
     )
-
-
-@lru_cache(maxsize=4096)
-def number(header: str | None) -> float | None:
-    """A header's value as an int or a float, if it is written as one."""
-    if header is None or not (found := _NUMBER.fullmatch(header.strip())):
-        return None
-    return float(found[0]) if found.lastindex else int(found[0])
 
 
 def numeric(value: Any) -> float | None:

@@ -10,7 +10,6 @@ from wireproof.live import transport
 from wireproof.live.gateway import Facts, Gateway, said, together
 from wireproof.live.session import ONCE, Session
 from wireproof.reply import Reply
-from wireproof.rules.usage import shows_reasoning
 from wireproof.scenarios.tools import offer_tools
 
 ALL = "all"
@@ -127,7 +126,8 @@ async def _learn(gateway: Gateway, control: Reply, catalog: Reply) -> None:
     facts.features -= {name for name, value in declared.items() if not value}
 
     # Without effort `none`, a model that reasons spends every small cap before it writes a word.
-    if declared.get("reasoning", "reasoning" in facts.features or shows_reasoning(control) or not control.text):
+    seems_to_reason = not control.text or (control.completion and control.completion.reasons)
+    if declared.get("reasoning", "reasoning" in facts.features or seems_to_reason):
         asked = gateway.ask(max_tokens=8, reasoning_effort="none")
         if (await gateway.send(asked, "effort none", kind="optional")).ok:
             facts.defaults["reasoning_effort"] = "none"

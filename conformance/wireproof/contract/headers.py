@@ -1,0 +1,44 @@
+"""Header values as the types that a document gives them."""
+
+import re
+from collections.abc import Callable
+from typing import TypeVar
+
+T = TypeVar("T")
+_NUMBER = re.compile(r"-?\d{1,30}(\.\d+)?([eE][-+]?\d{1,2})?", re.ASCII)
+
+
+class Parsed(dict[str | None, T]):
+    """Header values repeat, and looking one up here costs a third of what a cached call does."""
+
+    def __init__(self, parse: Callable[[str], T]) -> None:
+        self._parse = parse
+
+    def __missing__(self, text: str | None) -> T:
+        if len(self) >= 2048:
+            self.clear()
+        value = self[text] = self._parse(text or "")
+        return value
+
+
+def _number(text: str) -> float | None:
+    """An int or a float, if the text is written as one."""
+    if not (found := _NUMBER.fullmatch(text.strip())):
+        return None
+    return float(found[0]) if found.lastindex else int(found[0])
+
+
+NUMBERS = Parsed(_number)
+
+
+def values_of(kind: str) -> Parsed[object]:
+    """Text that does not read as this type stays text, for the schema to refuse."""
+
+    def cast(text: str) -> object:
+        if "boolean" in kind:
+            return {"true": True, "false": False}.get(text, text)
+        value = NUMBERS[text]
+        # JSON Schema would take "60.0" for an integer, but a client's int() does not.
+        return text if value is None or ("integer" in kind and type(value) is float) else value
+
+    return Parsed(cast)
