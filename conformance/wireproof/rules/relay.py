@@ -149,7 +149,9 @@ def failure_visible(seen: Relayed) -> Findings:
 
 @rule("relay.disconnect-passed-on", when=_script("disconnect"))
 def disconnect_passed_on(seen: Relayed) -> Findings:
-    if seen.reply.exchange.ending != "abandoned":
-        yield Undecided("no frame arrived before the upstream had finished")
+    ours, theirs = seen.reply.exchange.timing, seen.upstream.exchange.timing
+    left = theirs.started + theirs.ended - ours.started - ours.ended if ours and theirs else 0
+    if seen.reply.exchange.ending != "abandoned" or (seen.upstream.whole and left < 1.5):
+        yield Undecided("no frame arrived until the upstream had almost finished")
     elif seen.upstream.whole:
         yield Finding("upstream request", "closed when the client hung up", "the gateway read on to the end")

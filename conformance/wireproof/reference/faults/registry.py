@@ -112,13 +112,9 @@ def refuse(status: int = 400, code: str = "invalid_request", message: str = "Ref
 def accept(turn: Turn) -> None:
     """Answer a request that should be refused, as if it had been a plain one."""
     turn.refusal = None
-    stream = turn.fields.get("stream") is True
-    turn.fields = {
-        "model": "reference-chat",
-        "messages": [{"role": "user", "content": "Hi"}],
-        "max_tokens": 1,
-        "stream": stream,
-    }
+    options = turn.fields.get("stream_options")
+    mode = {"stream": turn.fields.get("stream") is True, "stream_options": options if isinstance(options, dict) else {}}
+    turn.fields = {"model": "reference-chat", "messages": [{"role": "user", "content": "Hi"}], "max_tokens": 1} | mode
 
 
 def ignore(*fields: str) -> Change:
