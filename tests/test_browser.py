@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+
 import samples
 from conftest import demo, wireproof
 from test_reports import HOSTILE

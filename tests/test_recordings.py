@@ -68,6 +68,9 @@ FORMATS = {
     "HAR base64 zstd": har({"text": b64(zstandard.compress(TEXT.encode())), "encoding": "base64"}, "zstd"),
     "Polly chunks": har({"text": json.dumps([b64(PACKED[:10]), b64(PACKED[10:])]), "encoding": "base64"}, "gzip"),
     "VCR.py": cassette(STATUS | {"body": {"string": TEXT}}),
+    "VCR.py as JSON": json.dumps(
+        {"interactions": [{"request": REQUEST, "response": STATUS | {"body": {"string": TEXT}}}]}
+    ),
     "VCR.py gzipped": cassette(STATUS | {"body": {"string": PACKED}}),
     "VCR.py httpx": cassette({"status_code": 200, "headers": HEADERS, "content": TEXT}),
     "VCR.py with Python tags": cassette(STATUS | {"body": {"string": TEXT}}).replace(

@@ -39,7 +39,8 @@ def as_text(value: Any) -> str:
 
 
 def as_int(value: Any) -> int | None:
-    return value if type(value) is int else None
+    """JSON Schema counts 2.0 as an integer."""
+    return value if type(value) is int else int(value) if type(value) is float and value.is_integer() else None
 
 
 class Ask(Struct, gc=False):

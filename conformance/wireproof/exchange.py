@@ -1,6 +1,7 @@
 """Evidence: one request and what came back, whether sent by us, proxied or imported."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -57,6 +58,12 @@ class Timing(Struct, frozen=True, gc=False):
     headers: float
     ended: float
     arrivals: list[tuple[int, float]] = []  # (bytes of body so far, time)
+
+    @property
+    def longest_gap(self) -> float:
+        """The longest silence after the headers."""
+        times = [self.headers, *(time for _, time in self.arrivals)]
+        return max((later - earlier for earlier, later in pairwise(times)), default=0)
 
 
 class Leak(Struct, frozen=True, gc=False):

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 
 def _announce(live: "Live") -> None:
+    live.session.budget.announce = say
     for model, features in live.features.items():
         say(f"Testing {model} at {live.session.target.name}" + (f" ({', '.join(features)})" if features else ""))
 

@@ -36,7 +36,7 @@ class Contract:
 
     def _route(self, method: str, url: str) -> Operation | None:
         """The operation that a request is for. The host and any prefix before the API's paths are free."""
-        method, path = method.upper(), re.sub(r"^\w+://[^/]*|[?#].*", "", url).rstrip("/")
+        method, path = method.strip().upper(), re.sub(r"^\w+://[^/]*|[?#].*", "", url.strip()).rstrip("/")
         if method == "POST" and path.endswith("/chat/completions"):
             return self.chat
         if method == "POST" and path.endswith("/embeddings") and not path.endswith("/api/embeddings"):

@@ -63,7 +63,7 @@ class Live:
 
     async def play_all(self, cases: list[Scenario]) -> None:
         async def in_turn() -> None:
-            await together(self.play(case) for case in cases if case.phase == "main")
+            await together(self.play(case) for phase in ("drawn", "main") for case in cases if case.phase == phase)
             for case in [case for case in cases if case.phase == "late"]:
                 await self.play(case)
 

@@ -41,13 +41,10 @@ class Proxy:
             for name, value in (incoming.headers or {}).items()
             if name not in {*HOP_BY_HOP, "host", "expect"}
         }
-        request = Request(
-            incoming.method, self._target.relayed_url(incoming.url), headers | self._target.headers, incoming.body
-        )
-        recorder, raw = (
-            Recorder(request, BODY_LIMIT),
-            [(n.encode("latin-1"), v.encode("latin-1")) for n, v in (request.headers or {}).items()],
-        )
+        headers = self._target.basic_auth | headers | self._target.headers
+        request = Request(incoming.method, self._target.relayed_url(incoming.url), headers, incoming.body)
+        recorder = Recorder(request, BODY_LIMIT)
+        raw = [(name.encode("latin-1"), value.encode("latin-1")) for name, value in headers.items()]
         try:
             if key_of(request):
                 self._target.require_safe_transport()

@@ -3,6 +3,7 @@
 import asyncio
 import math
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn
 
@@ -33,6 +34,7 @@ class Budget:
         self._stopping = asyncio.Event()
         self.stopped: IncompleteError | None = None
         self.requests = self.tokens = 0
+        self.announce: Callable[[str], None] = lambda text: None  # for a wait long enough to wonder at
 
     @property
     def seconds_left(self) -> float:

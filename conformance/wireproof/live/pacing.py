@@ -1,6 +1,7 @@
 """Good manners: how many requests are in flight, and how fast the rate-limit headers let them go."""
 
 import asyncio
+import math
 import re
 import time
 from collections import deque
@@ -100,7 +101,7 @@ class Slots:
 @dataclass
 class Ticket:
     sent: float
-    finished: float = float("inf")
+    finished: float = math.inf
 
 
 class Pacer:
@@ -112,7 +113,7 @@ class Pacer:
         self._allowance: int | None = None  # None until the headers say
         self._limit = 0
         self._window = self._resets = self._refilled = self._paused_until = 0.0
-        self._trusted = True
+        self._trusted, self._announced = True, False
 
     @property
     def has_headroom(self) -> bool:
@@ -124,7 +125,11 @@ class Pacer:
 
     async def admit(self, *, paced: bool = True) -> Ticket:
         while paced and (wait := self._wait()) > 0:
+            if wait > 3 and not self._announced and all(ticket.finished < math.inf for ticket in self._tickets):
+                self._announced = True
+                self._budget.announce(f"Waiting {wait:.0f} s for the rate limit")
             await self._budget.sleep(min(wait, 0.1))  # an answer in flight may bring better news
+        self._announced = False
         if self._allowance is not None:
             self._allowance -= 1
         self._tickets.append(ticket := Ticket(time.monotonic()))

@@ -31,16 +31,14 @@ class Target:
         for name, value in self.headers.items():
             if name not in ("accept", "content-type") and not any(value in model for model in settings.models):
                 secrets |= dict.fromkeys([value, value.rpartition(" ")[2]])
+        self.basic_auth: Headers = {}  # for a request that has no key
         if url.userinfo:
             basic = base64.b64encode(f"{url.username}:{url.password}".encode()).decode()
-            secrets[basic] = None
-            if not self.key:
-                self.headers.setdefault("authorization", f"Basic {basic}")
+            self.basic_auth, secrets[basic] = {"authorization": f"Basic {basic}"}, None
         self.redactor = Redactor(secrets | {self.legacy_key: "key", self.key: "key"}, self.headers)
         self._url = url.copy_with(userinfo=b"", fragment=None)
         self._loopback = _is_loopback(url.host)
         path = url.path.rstrip("/").removesuffix("/chat/completions")
-        self.root = path.removesuffix("/v1")
         # Some APIs put their version elsewhere, as /v1beta/openai and /api/v4 do.
         self._prefix = path if re.search(r"/v\d+[a-z\d]*(/|$)", path) or path != url.path.rstrip("/") else f"{path}/v1"
         self.name = self.redactor.text(mask_url(str(self._url.copy_with(path=self._prefix, query=None))))
@@ -66,7 +64,7 @@ class Target:
 
     def request_headers(self) -> Headers:
         own = {"user-agent": f"wireproof/{__version__}", "accept": "*/*", "accept-encoding": "gzip"}
-        return own | ({"authorization": f"Bearer {self.key}"} if self.key else {}) | self.headers
+        return own | ({"authorization": f"Bearer {self.key}"} if self.key else self.basic_auth) | self.headers
 
     def client(self) -> httpx.AsyncClient:
         """No redirects, no timeouts of its own, and no HTTP proxy for loopback."""

@@ -27,9 +27,10 @@ LIMIT = 64 << 20  # one line, or one file that must be read whole
 GZIP_RATIO = 500  # real logs shrink far less, so past LIMIT this marks a bomb
 _SUFFIXES = {".jsonl", ".ndjson", ".json", ".har", ".yaml", ".yml", ".sse", ".http"}
 _HAR = re.compile(r'\s*\{\s*"log"\s*:')
+_ARRAY = re.compile(r"\s*\[\s*\{")
 _CURL = re.compile(rb"\s*HTTP/[\d.]+ \d{3}")
 _SSE = re.compile(rb"\s*((:|event:|id:|retry:)[^\r\n]*[\r\n]+)*data: ?[{\[]")
-_LINES = re.compile(r'\s*(\{[^\n]*"(request|response)"[^\n]*\}\s*(\n|\Z)|.*\n\{"(format|request)")')
+_LINES = re.compile(r'\s*+(\{"(format|request|response)"[^\n]*\}[ \r]*(\n|\Z)|[^\[\n][^\n]*+\n\{")')
 
 
 class Batch(Struct):
@@ -132,7 +133,7 @@ def _split(name: str, text: io.TextIOWrapper, suffix: str) -> Iterator[Batch]:
     block = text.read(BATCH) + text.readline(LIMIT)
     if _HAR.match(block):
         yield from _har_batches(name, block, text)
-    elif suffix in (".jsonl", ".ndjson") or _LINES.match(block):
+    elif (suffix in (".jsonl", ".ndjson") and not _ARRAY.match(block)) or _LINES.match(block):
         first = 1
         while block:
             if len(block) >= LIMIT:

@@ -1,14 +1,13 @@
 """An exchange made fit to show: cut down, with a curl line and a stream's timeline."""
 
 import re
-from itertools import pairwise
 
-from wireproof.chat import Frame, as_dict, as_list
+from wireproof.chat import DONE, ChatStream, Frame, as_dict, as_list
 from wireproof.exchange import Exchange, Headers
 from wireproof.redaction import MASK
 from wireproof.reply import Reply
 from wireproof.report import text
-from wireproof.report.result import Exhibit, Mark
+from wireproof.report.result import Exhibit, Mark, MarkKind
 
 BODY_SHOWN, FRAME_SHOWN, MARKS_SHOWN, CURL_BODY = 6000, 1200, 150, 12_000
 _CURL_SETS = ("host", "content-length", "connection", "user-agent", "accept-encoding", "accept", "transfer-encoding")
@@ -54,7 +53,7 @@ def exhibit(reply: Reply, frames: set[int] | None = None) -> Exhibit:
     shown = Exhibit(source=exchange.source, case=intent.case if intent else "", cause=intent.cause if intent else "")
     shown.ending = f"{exchange.ending} {exchange.detail}".strip()
     if reply.stream:
-        _draw(reply, shown)
+        _draw(reply, reply.stream, shown)
     if frames is None:
         return shown
     if request := exchange.request:
@@ -70,36 +69,33 @@ def exhibit(reply: Reply, frames: set[int] | None = None) -> Exhibit:
     return shown
 
 
-def _mark(reply: Reply, frame: Frame) -> Mark:
-    chunk, seconds = as_dict(frame.value), reply.arrival(frame.event.end)
+def _marks(reply: Reply, frame: Frame) -> list[Mark]:
+    """What one frame holds. The last chunk may hold a finish, usage and the receipt at once."""
+    chunk = as_dict(frame.value)
     choice = as_dict(next(iter(as_list(chunk.get("choices"))), None))
-    delta = as_dict(choice.get("delta"))
-    marks = [
-        (Mark("done", seconds), frame.event.data == b"[DONE]"),
-        (Mark("error", seconds), frame.malformed or chunk.get("error")),
-        (Mark("receipt", seconds), chunk.get("wellspring")),
-        (Mark("usage", seconds), chunk.get("usage") and not delta.get("content")),
-        (Mark("tool", seconds), delta.get("tool_calls")),
-        (Mark("text", seconds), delta.get("content")),
-        (Mark("reasoning", seconds), delta.get("reasoning") or delta.get("reasoning_content")),
-        (Mark("finish", seconds), choice.get("finish_reason")),
-    ]
-    return next((mark for mark, holds in marks if holds), Mark("other", seconds))
+    delta, is_done = as_dict(choice.get("delta")), frame.event.data == DONE
+    kinds: dict[MarkKind, object] = {
+        "reasoning": delta.get("reasoning") or delta.get("reasoning_content"),
+        "text": delta.get("content"),
+        "tool": delta.get("tool_calls"),
+        "finish": choice.get("finish_reason"),
+        "usage": reply.completion and reply.completion.usage_frame == frame.number,
+        "receipt": chunk.get("wellspring"),
+        "error": chunk.get("error") or (frame.malformed and not is_done),
+        "done": is_done,
+    }
+    seconds = reply.arrival(frame.event.end)
+    return [Mark(kind, seconds) for kind, holds in kinds.items() if holds] or [Mark("other", seconds)]
 
 
-def _draw(reply: Reply, shown: Exhibit) -> None:
-    if not (stream := reply.stream):
-        return
+def _draw(reply: Reply, stream: ChatStream, shown: Exhibit) -> None:
     step = len(stream.frames) // MARKS_SHOWN + 1
     frames = stream.frames[:-4:step] + stream.frames[-4:]
-    placed = [(frame.event.end, _mark(reply, frame)) for frame in frames]
+    placed = [(frame.event.end, mark) for frame in frames for mark in _marks(reply, frame)]
     pings = [aside for aside in stream.asides if aside.kind == "comment"][:MARKS_SHOWN]
     placed += [(ping.end, Mark("ping", reply.arrival(ping.end))) for ping in pings]
     shown.timeline = [mark for _, mark in sorted(placed, key=lambda entry: entry[0])]
-    output = (
-        mark.seconds for frame in stream.frames if (mark := _mark(reply, frame)).kind in ("text", "reasoning", "tool")
-    )
-    shown.first_token = next(output, None)
+    marks = (mark for frame in stream.frames for mark in _marks(reply, frame))
+    shown.first_token = next((mark.seconds for mark in marks if mark.kind in ("text", "reasoning", "tool")), None)
     if (timing := reply.exchange.timing) and timing.arrivals:
-        times = [timing.headers, *(seconds for _, seconds in timing.arrivals)]
-        shown.longest_gap = round(max(later - earlier for earlier, later in pairwise(times)), 4)
+        shown.longest_gap = round(timing.longest_gap, 4)

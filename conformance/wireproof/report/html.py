@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from wireproof.chat import parse_json
+from wireproof.contract.schema import preview
 from wireproof.report.result import Exhibit, Report
 from wireproof.report.text import block
 
@@ -20,18 +20,20 @@ TEMPLATES = Path(__file__).parent / "templates"
 Lines = list[tuple[str, bool]]  # each with whether it is the faulty place
 
 
-def _json_lines(value: Any, pointer: str = "", key: str = "", depth: int = 0) -> Iterator[tuple[str, str]]:
+def _json_lines(
+    value: Any, pointer: str = "", key: str = "", depth: int = 0, comma: str = ""
+) -> Iterator[tuple[str, str]]:
     """Indented JSON, each line with its pointer."""
     indent = "  " * depth
     if not (isinstance(value, dict | list) and value and depth < 12):
-        yield f"{indent}{key}{json.dumps(value, ensure_ascii=False)}", pointer
+        yield f"{indent}{key}{preview(value, 2000)}{comma}", pointer
         return
     brackets = "{}" if isinstance(value, dict) else "[]"
     yield f"{indent}{key}{brackets[0]}", pointer
-    for name, item in value.items() if isinstance(value, dict) else enumerate(value):
-        label = f"{json.dumps(name, ensure_ascii=False)}: " if isinstance(value, dict) else ""
-        yield from _json_lines(item, f"{pointer}/{name}", label, depth + 1)
-    yield f"{indent}{brackets[1]}", "\0"
+    for count, (name, item) in enumerate(value.items() if isinstance(value, dict) else enumerate(value), 1):
+        label = f"{preview(name)}: " if isinstance(value, dict) else ""
+        yield from _json_lines(item, f"{pointer}/{name}", label, depth + 1, "," * (count < len(value)))
+    yield f"{indent}{brackets[1]}{comma}", "\0"
 
 
 def _marked(text: str, pointer: str | None) -> Lines:

@@ -11,6 +11,7 @@ from wireproof.errors import InputError
 
 Verdict = Literal["conformant", "nonconformant", "incomplete"]
 Outcome = Literal["pass", "fail", "not_applicable", "inconclusive"]
+MarkKind = Literal["text", "reasoning", "tool", "finish", "usage", "receipt", "ping", "error", "done", "other"]
 Mode = Literal["run", "replay", "proxy"]
 
 
@@ -47,7 +48,7 @@ class Example(Struct, kw_only=True):
 class Mark(Struct, array_like=True):
     """One thing in a stream: what, and when it arrived (None if that was not recorded)."""
 
-    kind: Literal["text", "reasoning", "tool", "finish", "usage", "receipt", "ping", "error", "done", "other"]
+    kind: MarkKind
     seconds: float | None
 
 

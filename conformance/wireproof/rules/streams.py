@@ -1,14 +1,13 @@
 """The framing of a stream: events, the end marker, and timing. Comments such as pings are never faults."""
 
 import re
-from itertools import pairwise
 
 from wireproof.chat import DONE
 from wireproof.contract.schema import preview
 from wireproof.rules.registry import Finding, Findings, Undecided, rule
 from wireproof.rules.views import Stream
 
-_FIELD = re.compile(rb"(\xef\xbb\xbf)*[A-Za-z][\w-]*:")
+_HARMLESS = re.compile(rb"(\xef\xbb\xbf)*[A-Za-z][\w-]*:|\s*$")  # a field that SSE does not know, or only spaces
 LONGEST_SILENCE = 12.0
 
 
@@ -64,7 +63,7 @@ def done_closed(seen: Stream) -> Findings:
 
 @rule("stream.no-stray-lines", after=("response.media-type", "stream.frames-are-json", "stream.done"))
 def no_stray_lines(seen: Stream) -> Findings:
-    strays = [aside for aside in seen.stream.asides if aside.kind == "unknown" and not _FIELD.match(aside.line)]
+    strays = [aside for aside in seen.stream.asides if aside.kind == "unknown" and not _HARMLESS.match(aside.line)]
     for stray in strays[:1]:
         yield Finding("body", "only fields and comments", preview(stray.line))
 
@@ -91,8 +90,8 @@ def not_buffered(seen: Stream) -> Findings:
 @rule("stream.pings", when=lambda seen: (timing := seen.reply.exchange.timing) and timing.arrivals)
 def pings_fill_silence(seen: Stream) -> Findings:
     if timing := seen.reply.exchange.timing:
-        times = [timing.headers, *(time for _, time in timing.arrivals)]
+        gap = timing.longest_gap
         if seen.reply.intent and seen.reply.intent.kind == "scripted":  # we know that the upstream had begun
-            times.insert(0, 0.0)
-        if (gap := max(later - earlier for earlier, later in pairwise(times))) >= LONGEST_SILENCE:
+            gap = max(gap, timing.headers)
+        if gap >= LONGEST_SILENCE:
             yield Finding("body", "a comment such as `: ping` after 8 s of silence", f"{gap:.1f} s without a byte")

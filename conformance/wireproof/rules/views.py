@@ -176,10 +176,9 @@ def _views_of_success(
     completion, violations = reply.completion, {}
     if reply.stream and completion and operation.name == CHAT:
         yield Stream(reply, contract, reply.stream, completion)
-        if not reply.stream.chunks:
-            return
-        violations = _chunk_violations(reply.stream, contract)
-        yield Shape(reply, contract, violations)
+        if reply.stream.chunks:
+            violations = _chunk_violations(reply.stream, contract)
+            yield Shape(reply, contract, violations)
     elif documented and documented.json and (operation.name in (CHAT, MODELS, EMBEDDINGS) or "json" in reply.media):
         yield Body(reply, contract)
         if reply.stream or reply.malformed or as_dict(reply.json).get("error"):

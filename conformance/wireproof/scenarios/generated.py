@@ -71,7 +71,7 @@ async def try_broken(gateway: Gateway, broken: "Broken", *, stream: bool) -> Rep
     return await try_request(gateway, request, broken.cause, "optional" if ignorable else "invalid")
 
 
-@scenario("generated.valid", serves="accepts.valid-requests")
+@scenario("generated.valid", serves="accepts.valid-requests", phase="drawn")
 async def valid_requests(gateway: Gateway) -> None:
     """A few drawn requests that between them hold every field, role, content form and boundary value."""
     from wireproof.generate.valid import covering
@@ -85,7 +85,7 @@ async def valid_requests(gateway: Gateway) -> None:
     await together(sends)
 
 
-@scenario("generated.invalid", serves="refuses.malformed")
+@scenario("generated.invalid", serves="refuses.malformed", phase="drawn")
 async def invalid_requests(gateway: Gateway) -> None:
     """Each kind of fault at each field. Those at the top, or with a must rule, go in both modes."""
     from wireproof.generate.invalid import break_each

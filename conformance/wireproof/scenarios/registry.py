@@ -8,7 +8,8 @@ from wireproof.contract import Contract
 from wireproof.live.gateway import Gateway
 
 Play = Callable[[Gateway], Awaitable[object]]
-Phase = Literal["main", "background", "late"]  # late cases run one at a time, after the main ones
+# Drawing blocks the event loop, so those cases start first. Late ones run one at a time, after the main ones.
+Phase = Literal["drawn", "main", "background", "late"]
 
 
 @dataclass(frozen=True)

@@ -78,6 +78,7 @@ fault("ping-as-data", "stream.frames-are-json", "wire", first(b"data: : ping\n\n
 fault("splits-on-u2028", "stream.frames-are-json", "wire", streamed(rewrite("\u2028".encode(), b"\n\ndata: ")))
 fault("lowercase-done", "stream.frames-are-json", "wire", rewrite(DONE, DONE.lower()))
 fault("no-done", "stream.done", "wire", rewrite(DONE, b""))
+fault("only-done", "choices.present", "wire", streamed(lambda turn: setattr(turn, "wire", [DONE])))
 fault(
     "chunk-after-done", "stream.done-is-last", "wire", streamed(lambda turn: turn.wire.append(frame(turn.chunks[-1])))
 )
