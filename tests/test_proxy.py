@@ -14,7 +14,8 @@ from conftest import FIXTURES, KEY, everything_written, evidence, failing, faili
 from wireproof.config import Settings
 from wireproof.contract import load_contract
 from wireproof.engine.output import Output
-from wireproof.engine.proxy import Playback, run_proxy
+from wireproof.engine.playback import Playback
+from wireproof.engine.proxy import run_proxy
 from wireproof.generate.samples import tool
 from wireproof.reference import admission
 from wireproof.reference.faults import named

@@ -204,6 +204,11 @@ EDGES = [
     ("tools.finish", PASS, called("{}", finish="stop", tool_choice="required")),
     # Optional features
     ("features.n", SKIP, said(), said(ask={"n": 1})),
+    ("tools.arguments-once", OPEN, called('{"a":[', '"x",', '"x",', finish="length")),
+    ("reasoning.hidden", PASS, said(message={"trace_id": "abc"}), said(message={"stop_reason": "end_turn"})),
+    ("metadata.echoed", FAIL, said(ask={"metadata": {"a": 1}}, metadata={"a": "true"})),
+    ("errors.retry-after", FAIL, refused(429, {"retry-after": "soon GMT"})),
+    ("features.response-format", FAIL, said("42", ask=JSON_MODE)),
     ("features.response-format", OPEN, said("", ask=JSON_MODE), said('{"a', "length", ask=JSON_MODE)),
     ("features.response-format", FAIL, said("{}", ask=JSON_MODE), said("Sure", "length", ask=JSON_MODE)),
     ("features.max-completion-tokens", PASS, said(output=4, ask={"max_completion_tokens": 2, "n": 2})),

@@ -96,6 +96,11 @@ def test_a_short_word_as_key_corrupts_no_evidence():
     assert (clean.response, clean.request.headers) == (sound.response, {"authorization": "Bearer [redacted]"})
 
 
+def test_a_cookie_that_holds_a_timestamp_corrupts_no_evidence():
+    sound = samples.exchange(samples.completion(), headers={"set-cookie": f"seen={samples.HEAD['created']}; Path=/"})
+    assert Redactor().scrub(sound).response.body == sound.response.body
+
+
 def test_a_key_goes_over_plain_http_only_to_loopback():
     done = wireproof("run", "--base-url", "http://gateway.invalid", "--profile", "openai")
     assert (done.returncode, "--allow-insecure-http" in done.text, Path("reports").exists()) == (2, True, False)

@@ -43,6 +43,17 @@ def as_int(value: Any) -> int | None:
     return value if type(value) is int else int(value) if type(value) is float and value.is_integer() else None
 
 
+def as_number(value: Any) -> float | None:
+    return value if type(value) in (int, float) and abs(value) < 1e30 else None
+
+
+def content_text(message: Json) -> str:
+    """A message's text, whether it is a string or parts."""
+    content = message.get("content")
+    parts = [content] if type(content) is str else [as_dict(part).get("text") for part in as_list(content)]
+    return "".join(part for part in parts if type(part) is str)
+
+
 class Ask(Struct, gc=False):
     """What a request asked for. With no usable request, `fields` is empty and the rest unknown."""
 
@@ -52,6 +63,10 @@ class Ask(Struct, gc=False):
     n: int | None = None
     stops: tuple[str, ...] = ()
     tools: Json = {}  # name -> the schema of its arguments
+
+    @property
+    def prompt(self) -> str:
+        return " ".join(content_text(as_dict(message)) for message in as_list(self.fields.get("messages")))
 
 
 def read_ask(fields: Any) -> Ask:

@@ -9,6 +9,7 @@ from msgspec import Struct
 Json = dict[str, Any]
 Headers = dict[str, str]  # names in lower case
 
+Secret = Literal["key", "upstream key"]
 Ending = Literal[
     "complete",
     "cut",  # the connection failed or broke
@@ -69,7 +70,7 @@ class Timing(Struct, frozen=True, gc=False):
 class Leak(Struct, frozen=True, gc=False):
     """A secret that redaction found, and where."""
 
-    secret: Literal["key", "upstream key"]
+    secret: Secret
     at: str
 
 

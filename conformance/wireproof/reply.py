@@ -83,6 +83,14 @@ class Reply:
         return chat.as_text(self.error.get("code"))
 
     @property
+    def gist(self) -> str:
+        """The status with the gateway's own words, or how it failed to give any."""
+        words = chat.as_text(self.error.get("message")) or ("" if self.refused else self.failure)
+        if not (words or self.ok):
+            words = self.body[:120].decode(errors="replace")
+        return " ".join(f"{self.status or ''} {self.code[:60]} {words[:160]}".split())
+
+    @property
     def text(self) -> str:
         """The content of the first choice."""
         return self.choices[0].text if self.choices else ""

@@ -70,7 +70,7 @@ def serve(
     from wireproof import serving
     from wireproof.contract import load_contract
     from wireproof.engine import embedded
-    from wireproof.engine.proxy import Playback
+    from wireproof.engine.playback import Playback
     from wireproof.reference import admission
 
     if recordings and (faults or tuning["upstream"]):

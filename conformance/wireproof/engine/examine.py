@@ -9,7 +9,9 @@ from wireproof.contract import Contract
 from wireproof.contract.document import EMBEDDINGS, MODELS, Operation
 from wireproof.contract.schema import Schema
 from wireproof.exchange import Exchange
-from wireproof.redaction import Redactor, accepted_key, reveals
+from wireproof.redaction import Redactor
+from wireproof.redaction.credentials import accepted_key
+from wireproof.redaction.masking import reveals
 from wireproof.reply import Reply
 from wireproof.rules import Outcomes, Rulebook
 from wireproof.rules.history import Trace, trace_of

@@ -1,29 +1,23 @@
-"""A recording reverse proxy, and playing recordings back."""
+"""A recording reverse proxy."""
 
 import asyncio
-import itertools
-from collections import defaultdict
-from collections.abc import AsyncGenerator, Callable, Iterable
-from urllib.parse import urlsplit
+from collections.abc import AsyncGenerator, Callable
 
 import httpx
 from msgspec.structs import replace
 
-from wireproof.chat import as_dict, parse_json
 from wireproof.compression import BODY_LIMIT, unpack
 from wireproof.engine.output import Output
 from wireproof.errors import InputError
-from wireproof.exchange import Exchange, Request
+from wireproof.exchange import Request
 from wireproof.live.target import Target
 from wireproof.live.transport import Recorder, raw_headers
-from wireproof.recordings import sources
-from wireproof.redaction import Redactor, key_of
+from wireproof.redaction.credentials import key_of
 from wireproof.reference.turn import Refusal, encode
-from wireproof.reply import Reply
-from wireproof.serving import HOP_BY_HOP, AbortError, Outgoing, Part, play, serve
+from wireproof.serving import HOP_BY_HOP, AbortError, Outgoing, play, serve
 
 
-def _own_error(status: int, message: str) -> Outgoing:
+def own_error(status: int, message: str) -> Outgoing:
     body = encode(Refusal(status, "wireproof_error", f"wireproof: {message}").envelope())
     return Outgoing(status, {"content-type": "application/json"}, play([body]))
 
@@ -53,7 +47,7 @@ class Proxy:
         except (httpx.HTTPError, httpx.InvalidURL, InputError) as error:
             recorder.fail(error)
             self._record(recorder)
-            return _own_error(502, f"no answer from the gateway: {self._target.redactor.text(recorder.detail)}")
+            return own_error(502, f"no answer from the gateway: {self._target.redactor.text(recorder.detail)}")
         recorder.begin(response.status_code, pairs := raw_headers(response))
         relayed = [(name, value) for name, value in pairs if name.lower() not in HOP_BY_HOP]
         return Outgoing(response.status_code, relayed, self._relay(response, recorder))
@@ -105,61 +99,3 @@ async def run_proxy(output: Output, host: str, port: int, ready: Callable[[str],
                 await proxy.broken
         finally:
             await asyncio.sleep(0)  # exchanges that the shutdown ended are recorded too
-
-
-class Playback:
-    """Answers with the recording of the same request, or else the next one for that path and mode."""
-
-    def __init__(self, paths: Iterable[str]) -> None:
-        groups: dict[object, list[Exchange]] = defaultdict(list)
-        for exchange in sources.exchanges(paths):
-            if exchange.response:
-                clean = Redactor().scrub(exchange)
-                reply, request = Reply(clean), clean.request
-                endpoint = _endpoint(request.url) if request else "completions"
-                groups[endpoint, repr(_canonical(reply.sent))].append(clean)
-                groups[endpoint, bool(reply.stream or reply.ask.stream), reply.refused].append(clean)
-        if not groups:
-            raise InputError("the recordings hold no response to play back")
-        self._next = {key: itertools.cycle(group) for key, group in groups.items()}
-
-    async def __call__(self, request: Request) -> Outgoing:
-        sent, endpoint = parse_json(request.body or b"")[0], _endpoint(request.url)
-        streams = as_dict(sent).get("stream") is True
-        keys = [
-            (endpoint, repr(_canonical(sent))),
-            (endpoint, streams, False),
-            (endpoint, streams, True),
-            (endpoint, not streams, True),
-        ]
-        exchange = next((next(self._next[key]) for key in keys if key in self._next), None)
-        if not (exchange and (response := exchange.response)):
-            return _own_error(404, f"no recording answers a {'streamed' if streams else 'plain'} request to this path")
-        stale = {*HOP_BY_HOP, "content-length", "content-encoding"}
-        headers = {"content-type": "text/event-stream" if Reply(exchange).stream else "application/json"}
-        headers |= {
-            name: value for name, value in (response.headers or {}).items() if name not in stale and name[0] != ":"
-        }
-        return Outgoing(response.status or 200, headers, play(_parts(exchange, response.body)))
-
-
-def _endpoint(url: str) -> str:
-    return urlsplit(url).path.rstrip("/").rpartition("/")[2]
-
-
-def _canonical(sent: object) -> object:
-    return sorted(sent.items()) if isinstance(sent, dict) else sent
-
-
-def _parts(exchange: Exchange, body: bytes) -> Iterable[Part]:
-    """The recorded chunks at their recorded pace, or one event at a time where no times were kept."""
-    if not (exchange.timing and exchange.timing.arrivals):
-        *events, rest = body.split(b"\n\n")
-        yield from (part for event in events for part in (event + b"\n\n", 0.001))
-        yield rest
-        return
-    start, clock = 0, exchange.timing.headers
-    for end, seconds in exchange.timing.arrivals:
-        yield from (seconds - clock, body[start:end])
-        start, clock = end, seconds
-    yield AbortError if exchange.ending == "cut" else body[start:]

@@ -18,7 +18,7 @@ from wireproof.engine.examine import Examiner, Note
 from wireproof.engine.judge import Judge
 from wireproof.engine.output import Output
 from wireproof.recordings import evidence, sources
-from wireproof.recordings.sources import Batch
+from wireproof.recordings.batch import Batch, read
 from wireproof.report.result import Report
 
 
@@ -67,7 +67,7 @@ def judge_batches(judge: Judge, batches: Iterator[Batch], jobs: int) -> Iterator
 
 
 def _judge_here(judge: Judge, batch: Batch) -> None:
-    exchanges, damage = sources.read(batch)
+    exchanges, damage = read(batch)
     judge.add_all(exchanges)
     judge.note_damage(damage)
 
@@ -90,7 +90,7 @@ def _in_parallel(judge: Judge, batches: Iterator[Batch], jobs: int) -> Iterator[
 
 
 def _merge(judge: Judge, batch: Batch, screened: Screened) -> None:
-    read_again = cache(lambda: sources.read(batch)[0])  # only for an exchange that will be shown
+    read_again = cache(lambda: read(batch)[0])  # only for an exchange that will be shown
     judge.passes.update({("", rules): count for rules, count in screened.passes})
     judge.note_damage(screened.damage)
     for index, note in enumerate(screened.notes):
@@ -112,7 +112,7 @@ def _start_worker(contract: bytes) -> None:
 
 def _screen(batch: Batch) -> bytes:
     """Our own evidence needs the judge's accounts, and is small, so it is handed back as None."""
-    exchanges, damage = sources.read(batch.received())
+    exchanges, damage = read(batch.received())
     if any(exchange.intent for exchange in exchanges):
         return msgspec.msgpack.encode(None)
     examined = _examiner.examine_all(exchanges)

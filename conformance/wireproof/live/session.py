@@ -13,7 +13,7 @@ from wireproof.errors import IncompleteError
 from wireproof.exchange import Exchange, Intent, Request
 from wireproof.live import transport
 from wireproof.live.budget import Budget, worst_case
-from wireproof.live.pacing import Pacer, Slots
+from wireproof.live.pacing import Pacer, Slots, advised_wait
 from wireproof.live.target import Target
 from wireproof.reply import Reply
 from wireproof.rules import Outcomes
@@ -49,6 +49,11 @@ class Session:
         self.slots = Slots(self.settings.concurrency)
         self._pacers: dict[str, Pacer] = {}
 
+    @property
+    def patience(self) -> float:
+        """The seconds that one request may spend waiting to be retried."""
+        return min(80, 10 * self.settings.timeout)
+
     def pacer(self, model: str) -> Pacer:
         return self._pacers.setdefault(model, Pacer(self.budget))
 
@@ -67,13 +72,11 @@ class Session:
         self.budget.settle(reserved, 0 if reply.refused else reply.counted("completion_tokens") or reserved)
         outcomes = self.observe(reply.exchange)
         if reply.code in self.contract.profile.exhausted and intent.kind != "scripted":
-            reset = as_text(reply.error.get("resets_at")) or reply.headers.get("retry-after")
-            when = (
-                f"; it resets at {reset}"
-                if reset and not reset.isdigit()
-                else f"; it resets in {reset} s"
-                if reset
-                else ""
-            )
-            self.budget.stop(IncompleteError(f"the quota is spent ({reply.code}){when}"))
+            self.budget.stop(IncompleteError(f"the quota is spent ({reply.code}){_reset_time(reply)}"))
         return reply, outcomes
+
+
+def _reset_time(reply: Reply) -> str:
+    if moment := as_text(reply.error.get("resets_at")):
+        return f"; it resets at {moment[:40]}"
+    return f"; it resets in {wait:.0f} s" if (wait := advised_wait(reply)) else ""

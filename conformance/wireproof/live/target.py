@@ -12,7 +12,9 @@ from wireproof import __version__
 from wireproof.config import Settings
 from wireproof.errors import InputError
 from wireproof.exchange import Headers
-from wireproof.redaction import Label, Redactor, mask_url, url_secrets
+from wireproof.redaction import Redactor
+from wireproof.redaction.credentials import mask_url, url_secrets
+from wireproof.redaction.masking import Label
 
 LEGACY_KEY_ENV = "WIREPROOF_LEGACY_KEY"
 _SENDABLE = re.compile(r"[ -~]*")
@@ -28,6 +30,7 @@ class Target:
         self.legacy_key = _variable(LEGACY_KEY_ENV)
         self.headers = {name.strip().lower(): _header(name, value) for name, value in settings.headers.items()}
         secrets: dict[str, Label] = dict.fromkeys(url_secrets(settings.base_url))
+        secrets |= {value: None for name, value in url.params.multi_items() if "version" not in name}
         for name, value in self.headers.items():
             if name not in ("accept", "content-type") and not any(value in model for model in settings.models):
                 secrets |= dict.fromkeys([value, value.rpartition(" ")[2]])

@@ -1,4 +1,4 @@
-"""Files, folders and standard input, streamed as batches that any process can read."""
+"""Files, folders and standard input, streamed as batches."""
 
 import gzip
 import hashlib
@@ -10,17 +10,15 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
-from typing import IO, Any, Literal
+from typing import IO, Any
 
-import msgspec
-from msgspec import Struct
 from msgspec.structs import replace
 
-from wireproof import documents
 from wireproof.compression import GZIP_MAGIC
 from wireproof.errors import InputError
 from wireproof.exchange import Exchange
-from wireproof.recordings import evidence, formats
+from wireproof.recordings import evidence
+from wireproof.recordings.batch import CURL, SSE, Batch, read
 
 BATCH = 1 << 20  # characters
 LIMIT = 64 << 20  # one line, or one file that must be read whole
@@ -28,31 +26,7 @@ GZIP_RATIO = 500  # real logs shrink far less, so past LIMIT this marks a bomb
 _SUFFIXES = {".jsonl", ".ndjson", ".json", ".har", ".yaml", ".yml", ".sse", ".http"}
 _HAR = re.compile(r'\s*\{\s*"log"\s*:')
 _ARRAY = re.compile(r"\s*\[\s*\{")
-_CURL = re.compile(rb"\s*HTTP/[\d.]+ \d{3}")
-_SSE = re.compile(rb"\s*((:|event:|id:|retry:)[^\r\n]*[\r\n]+)*data: ?[{\[]")
 _LINES = re.compile(r'\s*+(\{"(format|request|response)"[^\n]*\}[ \r]*(\n|\Z)|[^\[\n][^\n]*+\n\{")')
-
-
-class Batch(Struct):
-    """Part of one file. `first` numbers its first line or entry."""
-
-    name: str
-    kind: Literal["lines", "har", "whole", "damage"]
-    data: Any
-    first: int = 1
-    named: bool = True  # False if it was only found in a folder, where other files are expected
-    span: tuple[int, int] | None = None  # offset and length, where the file holds `data` just as it is
-
-    def for_sending(self) -> "Batch":
-        """Reading lines from the file again is cheaper than piping them to another process."""
-        return replace(self, data=None) if self.span else self
-
-    def received(self) -> "Batch":
-        if not self.span:
-            return self
-        with Path(self.name).open("rb") as file:
-            file.seek(self.span[0])
-            return replace(self, data=file.read(self.span[1]))
 
 
 class _Metered(io.RawIOBase):
@@ -111,7 +85,7 @@ def batches(name: str, named: bool, digests: dict[str, str]) -> Iterator[Batch]:
                 stream = io.BufferedReader(_Metered(gzip.GzipFile(fileobj=stream), raw), 1 << 16)
             head = stream.peek(4096)
             suffix = Path(name.lower().removesuffix(".gz")).suffix
-            if not (named or suffix in _SUFFIXES or _CURL.match(head) or _SSE.match(head)):
+            if not (named or suffix in _SUFFIXES or CURL.match(head) or SSE.match(head)):
                 return
             text = io.TextIOWrapper(stream, json.detect_encoding(head), "surrogateescape", newline="")
             is_verbatim = stream.raw is raw and text.encoding == "utf-8" and name != "-" and Path(name).is_file()
@@ -165,75 +139,6 @@ def _har_batches(name: str, block: str, text: io.TextIOWrapper) -> Iterator[Batc
         yield Batch(name, "har", entries[:], first)
         cause = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
         raise InputError(f"entry {first + len(entries)}: invalid JSON: {cause.splitlines()[0]}") from None
-
-
-def read(batch: Batch) -> tuple[list[Exchange], list[str]]:
-    """The exchanges in a batch, and a message for each damaged entry."""
-    items = list(_read(batch))
-    return [item for item in items if isinstance(item, Exchange)], [item for item in items if isinstance(item, str)]
-
-
-def _read(batch: Batch) -> Iterator[Exchange | str]:
-    if batch.kind == "damage":
-        yield batch.data
-    elif batch.kind == "lines":
-        yield from _read_lines(batch)
-    elif batch.kind == "har":
-        yield from _read_entries(batch, formats.read_har, batch.data)
-    else:
-        try:
-            yield from _read_entries(batch, *_recognise(batch))
-        except InputError as error:
-            yield f"{batch.name}: {error}"
-
-
-def _read_lines(batch: Batch) -> Iterator[Exchange | str]:
-    if not batch.named and b'"response"' not in batch.data and b'"request"' not in batch.data:
-        return
-    for number, line in enumerate(batch.data.split(b"\n" if b"\n" in batch.data else b"\r"), batch.first):
-        if line and not line.isspace():
-            source = f"{batch.name}:{number}"
-            try:
-                yield evidence.read_line(line, source)
-            except (msgspec.DecodeError, ValueError, RecursionError) as error:
-                yield f"{source}: {error}"
-
-
-def _read_entries(batch: Batch, reader: formats.Reader, entries: Iterable[Any]) -> Iterator[Exchange | str]:
-    for number, entry in enumerate(entries, batch.first):
-        source = f"{batch.name}#{number}"
-        try:
-            yield replace(reader(entry), source=source)
-        except KeyError as error:
-            yield f"{source}: the entry has no {error}"
-        except InputError as error:
-            yield f"{source}: {error}"
-        except (ValueError, TypeError, AttributeError, LookupError, OverflowError, RecursionError) as error:
-            yield f"{source}: a value has the wrong form for this format ({type(error).__name__})"
-
-
-def _recognise(batch: Batch) -> tuple[formats.Reader, Iterable[Any]]:
-    data: bytes = batch.data
-    if _CURL.match(data):
-        return formats.read_curl, formats.curl_entries(data)
-    if _SSE.match(data) or (batch.name.endswith(".sse") and data.strip()):
-        return formats.read_body, [data]
-    try:
-        document = documents.parse(data)
-    except InputError:
-        if batch.named or re.search(rb"interactions|\b(response|choices|entries)s?\b", data):
-            raise
-        return formats.read_body, []
-    if found := formats.entries_of(document):
-        return found
-    lines = [document] if isinstance(document, dict) else document if isinstance(document, list) else []
-    if lines and isinstance(lines[0], dict) and {"request", "response"} <= lines[0].keys():
-        return lambda line: evidence.read_line(msgspec.json.encode(line), ""), lines
-    if isinstance(document, dict) and document.keys() & {"choices", "error", "object"} and data.lstrip()[:1] == b"{":
-        return formats.read_body, [data]
-    if batch.named:
-        raise InputError("not a recording in a known format" if data.strip() else "the file is empty")
-    return formats.read_body, []
 
 
 def exchanges(paths: Iterable[str]) -> Iterator[Exchange]:

@@ -4,7 +4,7 @@ import re
 
 from wireproof.chat import DONE, ChatStream, Frame, as_dict, as_list
 from wireproof.exchange import Exchange, Headers
-from wireproof.redaction import MASK
+from wireproof.redaction.masking import MASK
 from wireproof.reply import Reply
 from wireproof.report import text
 from wireproof.report.result import Exhibit, Mark, MarkKind

@@ -1,8 +1,6 @@
 """Whether each of our requests got the answer due to it. The profile's `answers` table says which."""
 
-from wireproof.chat import as_text
 from wireproof.contract.schema import preview
-from wireproof.reply import Reply
 from wireproof.rules.registry import Finding, Findings, Rule, Undecided, rule
 from wireproof.rules.views import Probe
 
@@ -22,18 +20,13 @@ def _answered(probe: Probe) -> Findings:
     elif reply.status is None or (reply.failure and probe.intent.kind != "scripted"):
         yield Undecided(f"the gateway gave {reply.failure}")
     elif not due.allows(reply.status):
-        yield Finding("status", wanted, _summary(reply))
+        yield Finding("status", wanted, reply.gist)
     elif due.code and reply.error and reply.error.get("code", "") == reply.code != due.code:
         yield Finding("/error/code", wanted, preview(reply.code) if reply.code else "it is missing")
 
 
 def _occasion(probe: Probe) -> str:
     return f" ({probe.intent.kind} request: {probe.intent.cause})"
-
-
-def _summary(reply: Reply) -> str:
-    said = as_text(reply.error.get("message"))
-    return f"{reply.status} {reply.code}".strip() + (f": {preview(said)}" if said else "")
 
 
 def _broke(probe: Probe) -> bool:
@@ -46,8 +39,7 @@ def _broke(probe: Probe) -> bool:
 def _repeated(probe: Probe, expected: str) -> Finding:
     reply = probe.reply
     at = reply.stream.error.at if reply.stream and reply.stream.error else "status" if reply.refused else "end of body"
-    what = _summary(reply) if reply.refused else reply.failure
-    return Finding(at, expected + _occasion(probe), f"{what} (attempt {probe.intent.attempt})")
+    return Finding(at, expected + _occasion(probe), f"{reply.gist} (attempt {probe.intent.attempt})")
 
 
 @rule("errors.no-repeated-failure", when=lambda probe: probe.intent.kind == "valid" and probe.intent.cause != ABANDONED)

@@ -5,7 +5,7 @@ import re
 from wireproof.chat import place
 from wireproof.contract.schema import preview
 from wireproof.rules.registry import Finding, Findings, rule
-from wireproof.rules.views import Body, Chat, Probed, Shape, prompt_text
+from wireproof.rules.views import Body, Chat, Probed, Shape
 
 _MARKUP = re.compile(r"</?think>|</?tool_call>|<\|[a-z_]{3,20}\|>")
 MARKERS = ("quokka7141", "zebu2718", "narwhal3141")  # each goes in one of several concurrent prompts
@@ -70,14 +70,14 @@ def created_in_seconds(chat: Chat) -> Findings:
 @rule("content.no-markup", when=lambda chat: chat.choices)
 def no_markup(chat: Chat) -> Findings:
     for choice in chat.choices:
-        if "<" in choice.text and (found := _MARKUP.search(choice.text)) and found[0] not in prompt_text(chat.ask):
+        if "<" in choice.text and (found := _MARKUP.search(choice.text)) and found[0] not in chat.ask.prompt:
             piece = next(piece for piece in choice.pieces if "<" in piece.text)
             yield Finding(piece.within("/content"), "no template markup", preview(choice.text[found.start() :], 80))
 
 
 @rule("concurrency.no-mixing", when=lambda chat: chat.intent.cause == "concurrent")
 def no_mixing(chat: Probed) -> Findings:
-    prompt, said = prompt_text(chat.ask), chat.reply.text
+    prompt, said = chat.ask.prompt, chat.reply.text
     for marker in MARKERS:
         if marker in said and marker not in prompt:
             yield Finding("body", "only this request's own text", f"{marker}, from another request's prompt")

@@ -1,17 +1,29 @@
 """The error envelope, and what each error code promises."""
 
 import re
+from datetime import datetime
+from email.utils import parsedate
+from typing import Any
 
 from wireproof.chat import as_dict, as_text
 from wireproof.contract.schema import preview
 from wireproof.rules.registry import Finding, Findings, rule
-from wireproof.rules.views import Refusal, Traffic, moment
+from wireproof.rules.views import Refusal, Traffic
 
 _INTERNALS = re.compile(
     r'Traceback \(most recent call|File "/[^"]+", line \d+|\n\s+at \S+ \(.+:\d+:\d+\)|goroutine \d+ \['
     r"|[?&](api[-_]?)?key=[\w\[]{8}"
 )
 _KEY_HASH = re.compile(r"\b[0-9a-f]{64}\b")
+
+
+def moment(text: Any) -> float | None:
+    """An ISO 8601 date and time with its zone, in Unix seconds."""
+    try:
+        parsed = datetime.fromisoformat(text.upper())
+    except (AttributeError, ValueError):
+        return None
+    return parsed.timestamp() if parsed.tzinfo else None
 
 
 def _envelope_gaps(holder: object) -> Findings:
@@ -79,7 +91,7 @@ def daily_reset(refusal: Refusal) -> Findings:
 @rule("errors.retry-after", when=lambda seen: "retry-after" in seen.reply.headers)
 def retry_after(refusal: Refusal) -> Findings:
     value = refusal.reply.headers["retry-after"].strip()
-    if not (re.fullmatch(r"\d{1,8}(\.\d+)?", value) or value.endswith(" GMT")):
+    if not (re.fullmatch(r"\d{1,8}(\.\d+)?", value) or parsedate(value)):
         yield Finding("header retry-after", "seconds or an HTTP date", preview(value))
 
 

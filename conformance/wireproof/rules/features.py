@@ -8,7 +8,7 @@ from wireproof.rules.registry import Finding, Findings, Undecided, rule
 from wireproof.rules.tools import schema_gap
 from wireproof.rules.views import Chat, Probe, Stream
 
-_THOUGHT = re.compile(r"reason|think|thought|analysis|rationale|scratch|trace|^cot$")
+_THOUGHT = re.compile(r"(?!.*signature).*(reasoning|think|thought)|(reason|analysis|rationale|scratchpad|trace|cot)$")
 _FRAMING = ("stream.done", "stream.done-is-last", "stream.frames-are-json", "choices.present", "chunks.schema")
 
 
@@ -17,7 +17,7 @@ def reasoning_hidden(chat: Chat) -> Findings:
     for choice in chat.choices:
         for piece in choice.pieces:
             for name, value in piece.message.items():
-                if name != "content" and value and isinstance(value, str | list | dict) and _THOUGHT.search(name):
+                if name != "content" and value and isinstance(value, str | list | dict) and _THOUGHT.match(name):
                     yield Finding(piece.within(f"/{name}"), "no reasoning text", preview(value))
                     return
 
@@ -37,6 +37,12 @@ def none_spends_nothing(chat: Chat) -> Findings:
         yield Finding(choice.finish.within(), "visible content with effort none", f"all {ask.cap} tokens went unseen")
 
 
+def _spells(text: str, value: object) -> bool:
+    """The page says that numbers and booleans become strings, but not how they are spelled."""
+    read = text if type(value) is str else parse_json(text.lower())[0]
+    return read == value and isinstance(read, bool) == isinstance(value, bool)
+
+
 @rule("metadata.echoed", when=lambda chat: chat.ask.fields and not chat.reply.stream)
 def metadata_echoed(chat: Chat) -> Findings:
     sent, echoed = as_dict(chat.ask.fields.get("metadata")), chat.completion.head.get("metadata")
@@ -52,8 +58,7 @@ def metadata_echoed(chat: Chat) -> Findings:
     else:
         for name, value in sent.items():
             back = echoed[name]
-            # The page says that numbers and booleans become strings, but not how they are spelled.
-            if type(back) is not str or value != (back if type(value) is str else parse_json(back.lower())[0]):
+            if type(back) is not str or not _spells(back, value):
                 yield Finding(f"/metadata/{name}", f"{preview(value, 60)} as a string", preview(back, 60))
 
 
@@ -86,9 +91,9 @@ def response_format(chat: Chat) -> Findings:
     for choice in chat.choices:
         value, malformed = parse_json(choice.text)
         at, cut = choice.pieces[0].within("/content"), choice.reason != "stop"
-        if not choice.text.strip() or (cut and choice.text.lstrip()[0] in "{["):
+        if choice.calls or not choice.text.strip() or (cut and choice.text.lstrip()[0] in "{["):
             yield Undecided("the model wrote no whole answer")
-        elif malformed:
+        elif malformed or (schema is None and type(value) is not dict):
             yield Finding(at, "JSON content, or a refusal", preview(choice.text))
         elif gap := schema_gap(schema, value):
             yield Finding(at, *gap)

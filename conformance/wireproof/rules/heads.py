@@ -3,7 +3,7 @@
 from wireproof.contract.document import CHAT, JSON
 from wireproof.contract.schema import preview
 from wireproof.exchange import Json
-from wireproof.redaction import key_of
+from wireproof.redaction.credentials import key_of
 from wireproof.reply import EVENT_STREAM
 from wireproof.rules.registry import Finding, Findings, rule
 from wireproof.rules.views import Head, Traffic

@@ -2,11 +2,11 @@
 
 import math
 
-from wireproof.chat import as_dict, as_list
+from wireproof.chat import as_dict, as_list, as_number
 from wireproof.contract.document import EMBEDDINGS, MODELS
 from wireproof.contract.schema import preview
 from wireproof.rules.registry import Finding, Findings, rule
-from wireproof.rules.views import Listing, numeric
+from wireproof.rules.views import Listing
 
 
 def _inputs(listing: Listing) -> list[object]:
@@ -34,7 +34,7 @@ def one_per_input(listing: Listing) -> Findings:
     elif len(lengths) > 1 or 0 in lengths:
         yield Finding("/data", "vectors of one length", f"lengths {sorted(lengths)}")
     elif len(inputs) == 3 and inputs[0] == inputs[1] != inputs[2]:
-        same, twin, other = ([numeric(item) or 0 for item in as_list(vector)] for vector in vectors)
+        same, twin, other = ([as_number(item) or 0 for item in as_list(vector)] for vector in vectors)
         if len(same) == len(twin) == len(other) and math.dist(same, twin) > 100 * min(
             math.dist(twin, other), math.dist(same, other)
         ):

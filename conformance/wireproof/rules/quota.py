@@ -4,12 +4,12 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
 
-from wireproof.chat import Choice
+from wireproof.chat import Choice, as_number
 from wireproof.contract.headers import NUMBERS
 from wireproof.contract.schema import preview
 from wireproof.receipt import PERCENT_HEADERS
 from wireproof.rules.registry import Finding, Findings, rule
-from wireproof.rules.views import Chat, Metered, Receipt, Shape, Streamed, numeric
+from wireproof.rules.views import Chat, Metered, Receipt, Shape, Streamed
 
 _LIMIT, _REMAINING = "x-ratelimit-limit-requests", "x-ratelimit-remaining-requests"
 _RESETS = ("x-ratelimit-reset-requests", "x-session-reset", "x-weekly-reset")
@@ -112,7 +112,7 @@ def _http_date(text: str) -> float | None:
 def resets_agree(receipt: Receipt) -> Findings:
     """The receipt was written at some time between the response's own clock readings and its end."""
     reply = receipt.reply
-    created = numeric(reply.completion.head.get("created")) if reply.completion else None
+    created = as_number(reply.completion.head.get("created")) if reply.completion else None
     longest = reply.exchange.timing.ended if reply.exchange.timing else 600
     for name, pool in receipt.block.pools:
         seconds, at = pool.resets_in_seconds, pool.resets_at.timestamp() if pool.resets_at else None

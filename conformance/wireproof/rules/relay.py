@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-from wireproof.chat import as_dict, as_int, as_list, parse_json
+from wireproof.chat import as_dict, as_int, as_list, content_text, parse_json
 from wireproof.contract.schema import preview
 from wireproof.exchange import Json
-from wireproof.redaction import MASK, key_of
+from wireproof.redaction.credentials import key_of
+from wireproof.redaction.masking import MASK
 from wireproof.reply import Reply
 from wireproof.rules.registry import Finding, Findings, Undecided, rule
-from wireproof.rules.views import Relayed, content_text
+from wireproof.rules.views import Relayed
 
 _FORWARDED = ("temperature", "top_p", "stop", "tools", "tool_choice", "parallel_tool_calls")
 _BROKEN = ("stream.frames-are-json", "stream.utf8", "stream.done", "body.json", "response.media-type")

@@ -89,9 +89,17 @@ def opening_delta(seen: Calls) -> Findings:
 
 @rule("tools.arguments-once", when=_streamed, after=_ASSEMBLY)
 def arguments_once(seen: Calls) -> Findings:
-    for _, call in seen.calls:
-        if _resent(call):
+    for choice, call in seen.calls:
+        if not _resent(call):
+            continue
+        if choice.reason == "length" and not (len(call.fragments) > 2 and _grows(call.fragments)):
+            yield Undecided("the cap cut the call short, and a model may repeat itself")
+        else:
             yield Finding(f"{call.at}/function/arguments", "each fragment sent once", preview(call.fragments))
+
+
+def _grows(fragments: list[str]) -> bool:
+    return all(later != earlier and later.startswith(earlier) for earlier, later in pairwise(fragments))
 
 
 def _resent(call: ToolCall) -> bool:
@@ -104,7 +112,7 @@ def _resent(call: ToolCall) -> bool:
     return (
         fragments[::2] == fragments[1::2]
         or whole[:half] == whole[half:]
-        or all(later.startswith(earlier) for earlier, later in pairwise(fragments))
+        or _grows(fragments)
         or before_last in (fragments[-1], parse_json(fragments[-1])[0])
         or any(len(a) > 3 and a == b and '"' in a for a, b in pairwise(fragments))
     )

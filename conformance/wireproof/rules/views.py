@@ -1,12 +1,10 @@
 """What rules look at. An exchange offers a view only when it holds the evidence for it."""
 
 from collections.abc import Callable, Iterator
-from datetime import datetime
-from typing import Any
 
 from msgspec import Struct
 
-from wireproof.chat import Ask, ChatStream, Choice, Completion, ToolCall, as_dict, as_list, place
+from wireproof.chat import Ask, ChatStream, Choice, Completion, ToolCall, as_dict, place
 from wireproof.contract import Contract
 from wireproof.contract.document import CHAT, EMBEDDINGS, MODELS, Documented, Operation
 from wireproof.exchange import Intent, Json
@@ -224,27 +222,3 @@ def _file(violations: dict[str, list[Finding]], frame: int, pointer: str, expect
     violations.setdefault(subject if subject in _SUBJECTS else "", []).append(
         Finding(place(frame, pointer), expected, actual)
     )
-
-
-def numeric(value: Any) -> float | None:
-    return value if type(value) in (int, float) and abs(value) < 1e30 else None
-
-
-def moment(text: Any) -> float | None:
-    """An ISO 8601 date and time with its zone, in Unix seconds."""
-    try:
-        parsed = datetime.fromisoformat(text.upper())
-    except (AttributeError, ValueError):
-        return None
-    return parsed.timestamp() if parsed.tzinfo else None
-
-
-def prompt_text(ask: Ask) -> str:
-    return " ".join(content_text(as_dict(message)) for message in as_list(ask.fields.get("messages")))
-
-
-def content_text(message: Json) -> str:
-    """A message's text, whether it is a string or parts."""
-    content = message.get("content")
-    parts = [content] if type(content) is str else [as_dict(part).get("text") for part in as_list(content)]
-    return "".join(part for part in parts if type(part) is str)

@@ -1,5 +1,6 @@
 """Ordinary completions: both modes, limits and stops, Unicode, timing and concurrency."""
 
+import re
 from collections.abc import Awaitable, Callable
 
 from wireproof.exchange import Json
@@ -74,14 +75,14 @@ async def huge_cap(gateway: Gateway) -> None:
 @scenario("concurrency.streams", serves="concurrency.no-mixing")
 async def concurrent_streams(gateway: Gateway) -> None:
     """Streams at once, each with a word of its own."""
-    asks = [gateway.ask(f"Repeat exactly: {word} {word} {word}", max_tokens=12, stream=True) for word in MARKERS]
+    asks = [gateway.ask(f"Repeat exactly: one two {word}", max_tokens=12, stream=True) for word in MARKERS]
     await together(gateway.send(ask, "concurrent") for ask in asks)
 
 
 @scenario("stream.pace", serves="stream.not-buffered", phase="late")
 async def pace(gateway: Gateway) -> None:
     """A longer stream, with nothing else in flight, beside the time that a short answer takes."""
-    known = {"baseline": min(gateway.facts.fastest, gateway.session.settings.timeout)}
+    known = {"baseline": min(gateway.facts.health.fastest, gateway.session.settings.timeout)}
     await gateway.send(gateway.ask(LONG, max_tokens=48, stream=True), known=known)
 
 
@@ -101,7 +102,8 @@ async def ask_after(gateway: Gateway, hang_up: Callable[[], Awaitable[object]]) 
         reply = await gateway.send(gateway.ask(), ABANDONED, manner=ONCE, attempt=attempt, confirming=last)
         if last or not reply.failure:
             return
-        if reply.status == 429 and not (advised_wait(reply) or gateway.session.pacer(gateway.model).has_headroom):
+        slot_leak = gateway.session.pacer(gateway.model).has_headroom or re.search("parallel|concurren", reply.gist)
+        if reply.status == 429 and not slot_leak:
             await gateway.send(gateway.ask(), ABANDONED, attempt=attempt + 1)  # it may be the rate limit
             return
-        await gateway.session.budget.sleep(min(advised_wait(reply) or attempt, gateway.patience / 2))
+        await gateway.session.budget.sleep(min(advised_wait(reply) or attempt, gateway.session.patience / 2))

@@ -7,7 +7,7 @@ from wireproof.chat import as_dict, as_list, as_text
 from wireproof.errors import IncompleteError
 from wireproof.exchange import Json, Request
 from wireproof.live import transport
-from wireproof.live.gateway import Facts, Gateway, said, together
+from wireproof.live.gateway import Facts, Gateway, together
 from wireproof.live.session import ONCE, Session
 from wireproof.reply import Reply
 from wireproof.scenarios.tools import offer_tools
@@ -39,7 +39,7 @@ async def prepare(session: Session) -> tuple[list[Gateway], list[str]]:
         catalog = await _catalog(session, [])
         chat_models = [entry["id"] for entry in _entries(catalog) if _is_chat(entry)]
         if not chat_models:
-            hint = "lists no chat model" if catalog.ok else f"gave {said(catalog)}"
+            hint = "lists no chat model" if catalog.ok else f"gave {catalog.gist}"
             raise IncompleteError(_diagnosis(session, catalog) or f"the model list {hint}; give --model")
         named = list(dict.fromkeys(named + chat_models[: None if session.settings.models else 1]))
 
@@ -52,7 +52,7 @@ async def prepare(session: Session) -> tuple[list[Gateway], list[str]]:
         if control.ok and control.whole:
             ready.append((gateway, control))
         else:
-            problems.append(f"{session.target.name} did not answer a plain request for {model}: {said(control)}")
+            problems.append(f"{session.target.name} did not answer a plain request for {model}: {control.gist}")
     if not ready:
         raise IncompleteError("; ".join(problems))
     catalog = catalog or await _catalog(session, named)
@@ -87,7 +87,7 @@ def _diagnosis(session: Session, reply: Reply) -> str:
         return f"cannot reach {target.name}: {reply.failure}"
     if status == 401:
         whose = "refused the key" if target.key else f"needs a key, and {session.settings.key_env} is not set"
-        return f"{target.name} {whose}: {said(reply)}"
+        return f"{target.name} {whose}: {reply.gist}"
     if 300 <= status < 400:
         return f"{target.name} redirects to {reply.headers.get('location')}; give the final URL"
     if reply.is_web_page and status < 500:

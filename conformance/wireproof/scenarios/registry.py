@@ -21,6 +21,9 @@ class Scenario:
     phase: Phase
     quick: bool
 
+    def __repr__(self) -> str:
+        return self.id  # Allure keys a test's history on it
+
     def lacks(self, contract: Contract, features: set[str]) -> str:
         """The feature whose absence rules this case out, if any."""
         return next(

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 
+import allure
 import pytest
 import pytest_asyncio
 
@@ -46,6 +47,8 @@ async def test_preflight(connection: Live | str, request: pytest.FixtureRequest)
 
 async def test_case(case: Scenario, connection: Live | str, request: pytest.FixtureRequest) -> None:
     runner, session = runner_of(request.config), _session(connection, request)
+    allure.dynamic.title(case.id)
+    allure.dynamic.description(case.play.__doc__)
     specs = [item.callspec for item in request.session.items if hasattr(item, "callspec")]
     await runner.play(session, case, [own for spec in specs if isinstance(own := spec.params.get("case"), Scenario)])
     lacking = [case.lacks(runner.output.contract, gateway.facts.features) for gateway in session.gateways]

@@ -1,0 +1,97 @@
+"""The attempts at one request: waiting out what may pass, and confirming what does not."""
+
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from wireproof.errors import IncompleteError
+from wireproof.exchange import Intent, Request
+from wireproof.live.pacing import Lane, advised_wait
+from wireproof.live.session import Manner, Session
+from wireproof.reply import Reply
+from wireproof.rules import Outcomes
+
+Judged = tuple[Reply, Outcomes]
+Kind = tuple[str, str, bool, bool]  # path, intent, streamed, with tools
+QUICK_ATTEMPTS = 3  # before a failing request is tried alone, beside the control
+MOST_HANGS, MOST_TIMEOUTS = 3, 12  # in a row for one kind of request, and in all
+ENOUGH_PROOF = 2  # confirmed failures of one kind, after which another needs no control
+
+
+@dataclass
+class Health:
+    """How one model has fared so far."""
+
+    fastest: float = float("inf")  # seconds that the quickest completion took
+    hangs: Counter[Kind] = field(default_factory=Counter)
+    confirmed: Counter[Kind] = field(default_factory=Counter)
+
+
+@dataclass(repr=False)
+class Delivery:
+    session: Session
+    health: Health
+    request: Request
+    intent: Intent
+    manner: Manner
+    kind: Kind
+    control: Callable[[], Awaitable[object]]  # returns once the control request works, or ends the run
+
+    async def run(self) -> Judged:
+        session, patience, failures, backoff = self.session, self.session.patience, 0, 0.1
+        while True:
+            known_broken = failures > 0 and self.health.confirmed[self.kind] >= ENOUGH_PROOF
+            reply, outcomes = await self._attempt(self.manner.slot, confirming=known_broken)
+            if not (reply.failure and self.manner.retry) or (known_broken and reply.status != 429):
+                return reply, outcomes
+            failures += reply.status != 429
+            timed_out = reply.exchange.ending == "timeout"
+            if timed_out and failures >= 2:
+                return reply, outcomes
+            if timed_out or reply.status in (429, 503, 529):
+                session.slots.narrow()
+                backoff = max(backoff, 1 if reply.status == 429 else 0.5)
+            wait = advised_wait(reply) or backoff
+            if wait > patience:
+                session.budget.stop(IncompleteError(f"the gateway would keep us waiting too long: {reply.gist}"))
+            if reply.status == 429:
+                session.pacer(self.intent.model).pause(wait)
+            await session.budget.sleep(wait)
+            if failures >= QUICK_ATTEMPTS and reply.status != 429 and (settled := await self._confirm()):
+                return settled
+            patience, backoff = patience - wait, min(2 * backoff, 16)
+
+    async def _confirm(self) -> Judged | None:
+        """With nothing else in flight: the control, then this request twice. None if a 429 got in the way."""
+        async with self.session.slots.take("alone"):
+            if self.health.confirmed[self.kind] < ENOUGH_PROOF:
+                await self.control()
+                reply, outcomes = await self._attempt(slot=False)
+                if not reply.failure:
+                    return reply, outcomes
+            reply, outcomes = await self._attempt(slot=False, confirming=True)
+            self.health.confirmed[self.kind] += bool(reply.failure and reply.status != 429)
+        return None if reply.status == 429 else (reply, outcomes)
+
+    async def _attempt(self, slot: bool, confirming: bool = False) -> Judged:
+        session, hangs = self.session, self.health.hangs
+        lane: Lane = "refusal" if self.intent.kind == "invalid" else "completion"
+        async with session.slots.take(lane) if slot else nullcontext():
+            if hangs[self.kind] >= MOST_HANGS:
+                raise IncompleteError("some requests were not sent, since others of their kind never ended")
+            intent = replace(self.intent, confirming=True) if confirming else self.intent
+            reply, outcomes = await session.attempt(self.request, intent, self.manner)
+        self.intent = replace(self.intent, attempt=self.intent.attempt + 1)
+        endless = reply.exchange.ending in ("timeout", "oversize")
+        hangs[self.kind] = hangs[self.kind] + 1 if endless else 0
+        session.timeouts += endless and hangs[self.kind] <= MOST_HANGS
+        if session.timeouts >= MOST_TIMEOUTS:
+            session.budget.stop(IncompleteError(f"{MOST_TIMEOUTS} requests never ended; is --timeout too short?"))
+        if not reply.failure:
+            session.slots.widen()
+        if reply.ok and reply.choices and (timing := reply.exchange.timing):
+            self.health.fastest = min(self.health.fastest, timing.ended)
+        return reply, outcomes

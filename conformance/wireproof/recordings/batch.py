@@ -1,0 +1,109 @@
+"""Part of one file, which any process can read into exchanges."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from wireproof import documents
+from wireproof.errors import InputError
+from wireproof.exchange import Exchange
+from wireproof.recordings import evidence, formats
+
+CURL = re.compile(rb"\s*HTTP/[\d.]+ \d{3}")
+SSE = re.compile(rb"\s*((:|event:|id:|retry:)[^\r\n]*[\r\n]+)*data: ?[{\[]")
+
+
+class Batch(Struct):
+    """Part of one file. `first` numbers its first line or entry."""
+
+    name: str
+    kind: Literal["lines", "har", "whole", "damage"]
+    data: Any
+    first: int = 1
+    named: bool = True  # False if it was only found in a folder, where other files are expected
+    span: tuple[int, int] | None = None  # offset and length, where the file holds `data` just as it is
+
+    def for_sending(self) -> "Batch":
+        """Reading lines from the file again is cheaper than piping them to another process."""
+        return replace(self, data=None) if self.span else self
+
+    def received(self) -> "Batch":
+        if not self.span:
+            return self
+        with Path(self.name).open("rb") as file:
+            file.seek(self.span[0])
+            return replace(self, data=file.read(self.span[1]))
+
+
+def read(batch: Batch) -> tuple[list[Exchange], list[str]]:
+    """The exchanges in a batch, and a message for each damaged entry."""
+    items = list(_read(batch))
+    return [item for item in items if isinstance(item, Exchange)], [item for item in items if isinstance(item, str)]
+
+
+def _read(batch: Batch) -> Iterator[Exchange | str]:
+    if batch.kind == "damage":
+        yield batch.data
+    elif batch.kind == "lines":
+        yield from _read_lines(batch)
+    elif batch.kind == "har":
+        yield from _read_entries(batch, formats.read_har, batch.data)
+    else:
+        try:
+            yield from _read_entries(batch, *_recognise(batch))
+        except InputError as error:
+            yield f"{batch.name}: {error}"
+
+
+def _read_lines(batch: Batch) -> Iterator[Exchange | str]:
+    if not batch.named and b'"response"' not in batch.data and b'"request"' not in batch.data:
+        return
+    for number, line in enumerate(batch.data.split(b"\n" if b"\n" in batch.data else b"\r"), batch.first):
+        if line and not line.isspace():
+            source = f"{batch.name}:{number}"
+            try:
+                yield evidence.read_line(line, source)
+            except (msgspec.DecodeError, ValueError, RecursionError) as error:
+                yield f"{source}: {error}"
+
+
+def _read_entries(batch: Batch, reader: formats.Reader, entries: Iterable[Any]) -> Iterator[Exchange | str]:
+    for number, entry in enumerate(entries, batch.first):
+        source = f"{batch.name}#{number}"
+        try:
+            yield replace(reader(entry), source=source)
+        except KeyError as error:
+            yield f"{source}: the entry has no {error}"
+        except InputError as error:
+            yield f"{source}: {error}"
+        except (ValueError, TypeError, AttributeError, LookupError, OverflowError, RecursionError) as error:
+            yield f"{source}: a value has the wrong form for this format ({type(error).__name__})"
+
+
+def _recognise(batch: Batch) -> tuple[formats.Reader, Iterable[Any]]:
+    data: bytes = batch.data
+    if CURL.match(data):
+        return formats.read_curl, formats.curl_entries(data)
+    if SSE.match(data) or (batch.name.endswith(".sse") and data.strip()):
+        return formats.read_body, [data]
+    try:
+        document = documents.parse(data)
+    except InputError:
+        if batch.named or re.search(rb"interactions|\b(response|choices|entries)s?\b", data):
+            raise
+        return formats.read_body, []
+    if found := formats.entries_of(document):
+        return found
+    lines = [document] if isinstance(document, dict) else document if isinstance(document, list) else []
+    if lines and isinstance(lines[0], dict) and {"request", "response"} <= lines[0].keys():
+        return lambda line: evidence.read_line(msgspec.json.encode(line), ""), lines
+    if isinstance(document, dict) and document.keys() & {"choices", "error", "object"} and data.lstrip()[:1] == b"{":
+        return formats.read_body, [data]
+    if batch.named:
+        raise InputError("not a recording in a known format" if data.strip() else "the file is empty")
+    return formats.read_body, []
