@@ -58,6 +58,7 @@ BAD = {
     "pings for ever": answering(200, SSE, forever(b": ping\n\n", 0.02)),
     "one endless line": answering(200, SSE, forever(b"data: " + b"x" * 65536, 0.0)),
     "endless frames": answering(200, SSE, forever(b"data: {}\n\n" * 6000, 0.0)),
+    "endless tiny frames": answering(200, SSE, lambda: [b"data: {}\n\n" * 390_000]),
     "a reset": answering(200, JSON, lambda: [b"{", AbortError]),
     "a gzip bomb": answering(200, JSON | {"content-encoding": "gzip"}, lambda: [bomb()]),
     "deep JSON": answering(200, JSON, lambda: [b"[" * 10_000 + b"]" * 10_000]),

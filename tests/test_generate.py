@@ -67,6 +67,15 @@ def test_bounds_come_from_the_loaded_document(tmp_path):
     assert 1.75 in [each.request.get("temperature") for each in invalid.break_each(shape, pool)]
 
 
+async def test_a_field_that_the_document_requires_is_sent(tmp_path):
+    document = load_contract("square1").definition.document
+    request = document["components"]["schemas"]["ChatCompletionRequest"]
+    request["required"].append("tenant")
+    request["properties"]["tenant"] = {"enum": ["a"]}
+    (spec := tmp_path / "spec.json").write_text(json.dumps(document))
+    assert (await demo(spec=str(spec))).verdict == "conformant"
+
+
 async def test_a_failure_is_shrunk_saved_and_can_be_sent_again():
     await demo("refuses-temperature-two", cases=("generated.valid",))
     assert sum(bool(line["intent"].get("dispensable")) for line in evidence()) <= 1 + 8

@@ -133,6 +133,19 @@ async def test_pacing_earns_no_429():
     assert 429 not in {line["response"]["status"] for line in evidence()}
 
 
+async def test_429s_that_never_end_stop_the_run():
+    gateway = square1()
+
+    async def streams_are_limited(request):
+        turn = gateway.admit(request)
+        if turn.streams:
+            turn.refusal, turn.headers["retry-after"] = Refusal(429, "rate_limited", "No."), "1"
+        return gateway.respond(turn)
+
+    report = await run_against(streams_are_limited, timeout=0.25)
+    assert (report.gate.exit_code, sum(line["response"]["status"] == 429 for line in evidence()) < 25) == (3, True)
+
+
 async def test_the_rate_limit_is_provoked_only_on_request():
     report = await demo(cases=("errors.rate-limit",), probes=("rate-limit",), gateway={"rpm": 12})
     assert (report.verdict, evidence()[-1]["response"]["status"]) == ("conformant", 429)

@@ -227,8 +227,22 @@ LAUGHS = "a0: &a0 [xxxxxxxxxx]\n" + "".join(f"a{n + 1}: &a{n + 1} [{', '.join([f
 def test_damage_is_named_and_the_rest_is_judged(name, data, message):
     report = judged(written(name, data), written("sound.jsonl", SOUND))
     assert (report.gate.exit_code, report.verdict, report.exchanges > 0) == (2, "incomplete", True)
-    assert message in report.unreadable[0]
+    assert message in "\n".join(report.unreadable)
     assert not Path("made").exists()
+
+
+def test_what_comes_before_a_cut_is_still_judged():
+    entry = FORMATS["VCR.py"].removeprefix("interactions:\n")
+    for data in [gzip.compress(SOUND.encode() * 2)[:-8], "interactions:\n" + entry * 2 + entry[:60]]:
+        report = judged(written("cut", data))
+        assert (report.exchanges, len(report.unreadable)) == (2, 1)
+
+
+@pytest.mark.parametrize(("name", "data"), [("a.har", b"\0" * 99), ("a.yaml", "version https://git-lfs.example/v1\n")])
+def test_a_ruined_recording_in_a_folder_is_never_green(name, data):
+    written(f"folder/{name}", data)
+    written("folder/sound.jsonl", SOUND)
+    assert judged("folder").gate.exit_code == 2
 
 
 def test_jobs_give_the_same_result(monkeypatch):

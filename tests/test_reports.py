@@ -134,6 +134,12 @@ async def test_fitting_hashes_do_not_save_a_forgery():
     report.run.rules_left_out = ["stream.done"]
     assert forge(report) == ["rules were left out, but the report claims a full run"]
 
+    for claim in [{"target": "https://gateway.example/v1"}, {"date": "2099-01-01T00:00:00Z"}]:
+        report = await demo(level="quick")
+        assert "the evidence is not of" in forge(replace(report, run=replace(report.run, **claim)))[0]
+    Path("out/SHA256SUMS").write_text("")
+    assert verify(Path("out")).mismatches == ["SHA256SUMS does not list the folder's files"]
+
     report = await demo(level="quick")
     assert "not a full certificate: the quick level" in wireproof("verify", "out").text
     report.run.narrowed = []

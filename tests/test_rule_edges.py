@@ -208,7 +208,7 @@ EDGES = [
     ("reasoning.hidden", PASS, said(message={"trace_id": "abc"}), said(message={"stop_reason": "end_turn"})),
     ("metadata.echoed", FAIL, said(ask={"metadata": {"a": 1}}, metadata={"a": "true"})),
     ("errors.retry-after", FAIL, refused(429, {"retry-after": "soon GMT"})),
-    ("features.response-format", FAIL, said("42", ask=JSON_MODE)),
+    ("features.response-format", FAIL, said("42", ask={"response_format": {"type": "json_object"}})),
     ("features.response-format", OPEN, said("", ask=JSON_MODE), said('{"a', "length", ask=JSON_MODE)),
     ("features.response-format", FAIL, said("{}", ask=JSON_MODE), said("Sure", "length", ask=JSON_MODE)),
     ("features.max-completion-tokens", PASS, said(output=4, ask={"max_completion_tokens": 2, "n": 2})),

@@ -75,7 +75,7 @@ def test_any_split_is_redacted(cuts):
     ],
 )
 def test_a_key_in_an_imported_recording_is_hidden_and_reported(body):
-    sent = {"Authorization": f"Bearer {SECRET}", "Cookie": f"a={OTHERS[3]}"}
+    sent = {"Authorization": f"Bearer {SECRET}", "Cookie": f"a={OTHERS[3]}", "X-Tenant": OTHERS[0]}
     Path("log.jsonl").write_text(
         samples.jsonl(samples.line(body, sent_headers=sent, url=f"{samples.URL}?key={OTHERS[2]}"))
     )

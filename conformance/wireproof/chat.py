@@ -13,6 +13,7 @@ from wireproof import sse
 from wireproof.exchange import Json
 
 DONE = b"[DONE]"
+MOST_ITEMS = 256  # choices or tool calls read from one list; twice what any contract allows
 _decode = msgspec.json.Decoder().decode
 
 
@@ -74,7 +75,7 @@ def read_ask(fields: Any) -> Ask:
         return Ask({})
     stream = fields.get("stream") or False
     ask = Ask(fields, stream if type(stream) is bool else None, as_int(fields.get("max_tokens")))
-    ask.n = as_int(fields.get("n") or 1)
+    ask.n = max(as_int(fields.get("n")) or 1, 1)
     if stop := fields.get("stop"):
         ask.stops = tuple(item for item in as_list(stop) or [stop] if as_text(item))
     if tools := fields.get("tools"):
@@ -231,7 +232,7 @@ def read_stream(body: bytes) -> ChatStream:
 def assemble_body(body: Json) -> Completion:
     choices = [
         _assemble(as_int(raw.get("index")), [_piece(0, position, raw, "message")])
-        for position, raw in enumerate(as_list(body.get("choices")))
+        for position, raw in enumerate(as_list(body.get("choices"))[:MOST_ITEMS])
         if type(raw) is dict
     ]
     usage = body.get("usage")
@@ -251,7 +252,7 @@ def assemble_stream(stream: ChatStream) -> Completion:
             completion.usage, completion.usage_frame = chunk["usage"], frame.number
         if "wellspring" in chunk and chunk["wellspring"] is not None:
             completion.receipt, completion.receipt_frame = chunk["wellspring"], frame.number
-        for position, raw in enumerate(as_list(chunk.get("choices"))):
+        for position, raw in enumerate(as_list(chunk.get("choices"))[:MOST_ITEMS]):
             if type(raw) is dict:
                 piece = _piece(frame.number, position, raw, "delta")
                 pieces.setdefault(as_int(raw.get("index")) or 0, []).append(piece)
@@ -274,7 +275,7 @@ def _assemble(index: int | None, pieces: list[Piece]) -> Choice:
         if thought := message.get("reasoning") or message.get("reasoning_content"):
             thoughts.append(as_text(thought))
         if parts := message.get("tool_calls"):
-            for position, part in enumerate(as_list(parts)):
+            for position, part in enumerate(as_list(parts)[:MOST_ITEMS]):
                 _call_for(choice.calls, piece, position, as_dict(part)).add(as_dict(part))
         if piece.finish and not choice.finish:
             choice.finish = piece
@@ -285,7 +286,7 @@ def _assemble(index: int | None, pieces: list[Piece]) -> Choice:
 def _call_for(calls: list[ToolCall], piece: Piece, position: int, part: Json) -> ToolCall:
     """The call that a part belongs to. A delta with no index goes on with the last, unless its id is new."""
     index = as_int(part.get("index")) if piece.frame else position
-    for call in reversed(calls[-256:]):
+    for call in reversed(calls[-MOST_ITEMS:]):
         if call.index == index and (index is not None or part.get("id") in (None, "", call.id)):
             return call
     calls.append(ToolCall(piece.within(f"/tool_calls/{position}"), index))

@@ -68,6 +68,8 @@ def rehearse(settings: Settings) -> tuple[Counter[str], Counter[str]]:
     """
     contract, requests, tokens = contract_for(settings), Counter[str](), Counter[str]()
     cases = plan(contract, settings)
+    if settings.base_url:
+        Target(settings)  # so that a dry run refuses what the real one would
 
     def count(exchange: Exchange) -> Outcomes:
         if (intent := exchange.intent) and (request := exchange.request):

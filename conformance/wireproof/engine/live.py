@@ -72,11 +72,11 @@ class Live:
 
 @asynccontextmanager
 async def connect(
-    settings: Settings, contract: Contract, target: Target, observe: Callable[[Exchange], Outcomes]
+    settings: Settings, contract: Contract, target: Target, observe: Callable[[Exchange], Outcomes], peers: int = 1
 ) -> AsyncIterator[Live]:
     """Raises IncompleteError if the URL, the key or every model is wrong."""
     async with AsyncExitStack() as stack:
-        session = Session(settings, contract, target, await stack.enter_async_context(target.client()), observe)
+        session = Session(settings, contract, target, await stack.enter_async_context(target.client()), observe, peers)
         upstream, hint = None, ""
         if settings.upstream_port:
             from wireproof.reference.upstream import Upstream

@@ -16,6 +16,8 @@ from wireproof.redaction.credentials import key_of
 from wireproof.reference.turn import Refusal, encode
 from wireproof.serving import HOP_BY_HOP, AbortError, Outgoing, play, serve
 
+MOST_LINES = 1_000_000  # recorded of one stream; the rest is still relayed
+
 
 def own_error(status: int, message: str) -> Outgoing:
     body = encode(Refusal(status, "wireproof_error", f"wireproof: {message}").envelope())
@@ -37,7 +39,7 @@ class Proxy:
         }
         headers = self._target.basic_auth | headers | self._target.headers
         request = Request(incoming.method, self._target.relayed_url(incoming.url), headers, incoming.body)
-        recorder = Recorder(request, BODY_LIMIT)
+        recorder = Recorder(request, BODY_LIMIT, MOST_LINES)
         raw = [(name.encode("latin-1"), value.encode("latin-1")) for name, value in headers.items()]
         try:
             if key_of(request):

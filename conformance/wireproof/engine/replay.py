@@ -1,7 +1,9 @@
 """Judging recordings, on one core or several with the same result."""
 
 import gc
+import os
 import signal
+import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
@@ -107,7 +109,16 @@ def _start_worker(contract: bytes) -> None:
     global _examiner
     for interrupt in (signal.SIGINT, signal.SIGTERM):
         signal.signal(interrupt, signal.SIG_IGN)  # the parent ends the pool
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     _examiner = Examiner(Contract(msgspec.json.decode(contract, type=Definition)))
+
+
+def _end_with_parent() -> None:
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _screen(batch: Batch) -> bytes:

@@ -1,6 +1,8 @@
 """Checking an output folder: the hashes hold, and the reports are what its evidence gives."""
 
+import math
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 import msgspec
@@ -14,7 +16,7 @@ from wireproof.engine.verdict import conclude
 from wireproof.errors import InputError
 from wireproof.recordings import evidence, sources
 from wireproof.report import folder
-from wireproof.report.result import Report, read_report
+from wireproof.report.result import Report, Run, read_report
 
 
 @dataclass
@@ -36,7 +38,9 @@ def verify(path: Path) -> Verification:
 def _check_hashes(path: Path, report: Report) -> list[str]:
     run = report.run
     lines = (path / folder.SUMS).read_text(encoding="utf-8").splitlines()
-    claims = [(path / Path(line[66:]).name, line[:64]) for line in lines]
+    if [line[66:] for line in lines] != folder.summed(report):
+        return [f"{folder.SUMS} does not list the folder's files"]
+    claims = [(path / line[66:], line[:64]) for line in lines]
     claims.append((path / folder.CONTRACT, run.contract_sha256))
     # A replay's evidence stays where it was: it is looked for from the working directory.
     claims += [((Path() if run.mode == "replay" else path) / name, digest) for name, digest in run.evidence.items()]
@@ -70,5 +74,21 @@ def _judge_again(path: Path, report: Report) -> list[str]:
     again.gate = report.gate
     if again.verdict != report.verdict:
         return [f"the evidence gives {again.verdict}, not {report.verdict}{hint}", *again.incomplete]
+    if run.mode != "replay" and (mismatch := _check_claims(path, run)):
+        return [mismatch]
     stale = [name for name, data in folder.rendered(again).items() if (path / name).read_bytes() != data]
     return [f"{name} is not what the evidence gives{hint}" for name in stale]
+
+
+def _check_claims(path: Path, run: Run) -> str:
+    """The target, date and models that the report names must be those in the evidence."""
+    began, models = datetime.fromisoformat(run.date).timestamp(), set()
+    latest = began + 86400 if run.mode == "run" else math.inf
+    file = path / evidence.FILE
+    for exchange in sources.exchanges([str(file)]) if file.stat().st_size else ():
+        models.add(exchange.intent and exchange.intent.model)
+        if exchange.request and not exchange.request.url.startswith(f"{run.target}/"):
+            return f"the evidence is not of {run.target}"
+        if exchange.timing and not began - 60 <= exchange.timing.started <= latest:
+            return f"the evidence is not of {run.date}"
+    return "" if run.features.keys() <= models else "the evidence is not of the models that the report names"

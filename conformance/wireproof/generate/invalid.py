@@ -77,9 +77,9 @@ def _variant(item: Any, index: int) -> Any:
     return f"{item}{index}" if isinstance(item, str) else item
 
 
-def _core(request: Json, field: str | int) -> Json:
+def _core(shape: Shape, request: Json, field: str | int) -> Json:
     """A request with no more than one field needs around it."""
-    keep = {"model", "messages", "reasoning_effort", field}
+    keep = {"model", "messages", "reasoning_effort", field, *shape.required}
     keep |= {"tools"} if field in ("tool_choice", "parallel_tool_calls") else set()
     core = {key: value for key, value in request.items() if key in keep} | {"max_tokens": 1}
     return core if field == "messages" else core | {"messages": [{"role": "user", "content": "Reply with one word."}]}
@@ -94,7 +94,7 @@ def break_each(shape: Shape, pool: list[Json]) -> list[Broken]:
                 site = re.sub(r"^/messages/\w+/content/", "/messages/*/content/", site)  # parts are alike in every role
                 key = (fault, site, repr(len(value) if isinstance(value, list) else value) if fault == "bound" else "")
                 if key not in found:
-                    broken = changed(_core(request, path[0]), path, value)
+                    broken = changed(_core(shape, request, path[0]), path, value)
                     errors = shape.errors(broken)
                     confirmed = errors and all(
                         error == path[: len(error)] or error[: len(path)] == path for error in errors

@@ -13,6 +13,7 @@ from wireproof.errors import InputError
 from wireproof.exchange import Json
 
 Path = tuple[str | int, ...]
+_OURS = ("model", "messages", "max_tokens")
 _TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
 
 
@@ -65,6 +66,17 @@ class Shape:
     def fields(self) -> Json:
         properties: Json = self.forms(self.schema.source, "")[0].get("properties", {})
         return properties
+
+    @cached_property
+    def required(self) -> Json:
+        """A value for each field that a vendor's document requires beyond the model and the messages."""
+        plain = {"string": "wireproof", "boolean": False, "array": [], "object": {}}
+        names = [name for name in self.forms(self.schema.source, "")[0].get("required", ()) if name not in _OURS]
+        forms = {name: self.forms(self.fields.get(name, {}), f"/{name}")[0] for name in names}
+        return {
+            name: form.get("enum", [plain.get(form.get("type", ""), form.get("minimum", 1))])[0]
+            for name, form in forms.items()
+        }
 
     def limit(self, field: str, keyword: str) -> Any:
         """A keyword, such as maxItems, of one top-level field."""

@@ -27,7 +27,9 @@ class Recipe:
     wild: bool = False
 
     def can_send(self, request: Json) -> bool:
-        return self.shape.schema.accepts({"model": "m", "messages": [{"role": "user", "content": "x"}]} | request)
+        return self.shape.schema.accepts(
+            {"model": "m", "messages": [{"role": "user", "content": "x"}]} | self.shape.required | request
+        )
 
     def texts(self) -> st.SearchStrategy[str]:
         known = st.sampled_from((samples.PLAIN, *samples.AWKWARD))

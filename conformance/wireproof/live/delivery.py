@@ -1,5 +1,7 @@
 """The attempts at one request: waiting out what may pass, and confirming what does not."""
 
+import math
+import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
@@ -28,6 +30,7 @@ class Health:
     fastest: float = float("inf")  # seconds that the quickest completion took
     hangs: Counter[Kind] = field(default_factory=Counter)
     confirmed: Counter[Kind] = field(default_factory=Counter)
+    limited_since: dict[Kind, float] = field(default_factory=dict)  # when an unbroken row of 429s began
 
 
 @dataclass(repr=False)
@@ -55,7 +58,8 @@ class Delivery:
                 session.slots.narrow()
                 backoff = max(backoff, 1 if reply.status == 429 else 0.5)
             wait = advised_wait(reply) or backoff
-            if wait > patience:
+            limited_for = time.monotonic() - self.health.limited_since.get(self.kind, math.inf)
+            if wait > min(patience, session.patience - limited_for):
                 session.budget.stop(IncompleteError(f"the gateway would keep us waiting too long: {reply.gist}"))
             if reply.status == 429:
                 session.pacer(self.intent.model).pause(wait)
@@ -85,13 +89,21 @@ class Delivery:
             intent = replace(self.intent, confirming=True) if confirming else self.intent
             reply, outcomes = await session.attempt(self.request, intent, self.manner)
         self.intent = replace(self.intent, attempt=self.intent.attempt + 1)
+        self._note(reply)
+        return reply, outcomes
+
+    def _note(self, reply: Reply) -> None:
+        session, hangs = self.session, self.health.hangs
         endless = reply.exchange.ending in ("timeout", "oversize")
         hangs[self.kind] = hangs[self.kind] + 1 if endless else 0
         session.timeouts += endless and hangs[self.kind] <= MOST_HANGS
         if session.timeouts >= MOST_TIMEOUTS:
             session.budget.stop(IncompleteError(f"{MOST_TIMEOUTS} requests never ended; is --timeout too short?"))
+        if reply.status == 429:
+            self.health.limited_since.setdefault(self.kind, time.monotonic())
+        else:
+            self.health.limited_since.pop(self.kind, None)
         if not reply.failure:
             session.slots.widen()
         if reply.ok and reply.choices and (timing := reply.exchange.timing):
             self.health.fastest = min(self.health.fastest, timing.ended)
-        return reply, outcomes

@@ -66,6 +66,12 @@ class Gateway:
         messages = [{"role": "user", "content": prompt}] if isinstance(prompt, str) else prompt
         return {"model": self.model, "messages": messages, "max_tokens": max_tokens} | self.facts.defaults | fields
 
+    def bare(self, model: str, prompt: str = ONE_WORD, *, max_tokens: int = 1) -> Json:
+        """A request for any model, without the reasoning effort that was learned for this one."""
+        request = self.ask(prompt, max_tokens=max_tokens, model=model)
+        request.pop("reasoning_effort", None)
+        return request
+
     async def send(self, body: Json | bytes | None, cause: str = "chat", **how: Any) -> Reply:
         """Send a request, and retry it while the gateway fails in a way that may pass."""
         return (await self.judged(body, cause, **how))[0]

@@ -107,8 +107,8 @@ class Ticket:
 class Pacer:
     """Keeps a lower bound on the requests that the window still allows, counting those in flight."""
 
-    def __init__(self, budget: Budget) -> None:
-        self._budget = budget
+    def __init__(self, budget: Budget, peers: int) -> None:
+        self._budget, self._peers = budget, peers
         self._tickets: deque[Ticket] = deque(maxlen=4096)
         self._allowance: int | None = None  # None until the headers say
         self._limit = 0
@@ -162,7 +162,9 @@ class Pacer:
         ):
             self._trusted = False  # still "none left" after a full wait: from now on only a 429 slows us
         overlapping = sum(other.finished > ticket.sent for other in self._tickets) - 1
-        self._allowance = min(int(remaining), max(self._allowance or 0, int(remaining) - overlapping))
-        self._limit, self._window = int(limit), max(self._window, reset + 1)
+        # Peers' requests in flight are unknown, so each takes only its share of what was left.
+        mine = int(remaining) if self._peers == 1 else int(remaining) // (2 * self._peers)
+        self._allowance = min(mine, max(self._allowance or 0, mine - overlapping))
+        self._limit, self._window = int(limit) // self._peers, max(self._window, reset + 1)
         head = reply.exchange.timing.headers if reply.exchange.timing else 0
         self._resets = ticket.sent + head + reset + 1  # the header may be rounded down

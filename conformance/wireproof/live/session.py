@@ -40,6 +40,7 @@ class Session:
     target: Target
     client: httpx.AsyncClient
     observe: Callable[[Exchange], Outcomes]  # stores and judges each exchange as it arrives
+    peers: int = 1  # processes, this one included, that share the key's rate limit
     upstream_sides: Callable[[Request], Awaitable[tuple[Exchange, ...]]] | None = None
     shrunk: dict[str, Exchange] = field(default_factory=dict)  # by rule: a failing drawn request, made small
     timeouts: int = 0
@@ -55,7 +56,7 @@ class Session:
         return min(80, 10 * self.settings.timeout)
 
     def pacer(self, model: str) -> Pacer:
-        return self._pacers.setdefault(model, Pacer(self.budget))
+        return self._pacers.setdefault(model, Pacer(self.budget, self.peers))
 
     async def attempt(self, request: Request, intent: Intent, manner: Manner) -> tuple[Reply, Outcomes]:
         """Pace, reserve, send, redact, store and judge."""
@@ -65,7 +66,7 @@ class Session:
         reserved = worst_case(parse_json(request.body or b"")[0]) if is_chat else 0
         self.budget.reserve(reserved)
         timeout = min(self.settings.timeout + manner.stall, self.budget.seconds_left)
-        exchange = await transport.perform(self.client, request, timeout, abandon=manner.abandon)
+        exchange = await transport.perform(self.client, request, timeout, tokens=reserved, abandon=manner.abandon)
         sides = await self.upstream_sides(request) if self.upstream_sides else ()
         reply = Reply(self.target.redactor.scrub(replace(exchange, intent=intent, upstream=sides)))
         pacer.learn(ticket, reply)

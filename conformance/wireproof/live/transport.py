@@ -10,8 +10,8 @@ import httpx
 from wireproof.compression import GZIP_OR_ZLIB
 from wireproof.exchange import Ending, Exchange, Request, Response, Timing, fold_headers
 
-SIZE_LIMIT = 4 << 20
-KEPT_OF_ENDLESS = 64 << 10
+SIZE_LIMIT, LINE_LIMIT = 4 << 20, 4000  # and 1 KiB and 8 lines more for each token of the cap
+KEPT_OF_ENDLESS = 32 << 10
 GRACE = 1.5  # seconds for a body to end after [DONE]
 _DONE = re.compile(rb"[\r\n]data: ?\[DONE\]")
 _OUTPUT = re.compile(rb'"(content|reasoning|reasoning_content)": ?"[^"]')
@@ -20,8 +20,8 @@ _OUTPUT = re.compile(rb'"(content|reasoning|reasoning_content)": ?"[^"]')
 class Recorder:
     """Builds an exchange from bytes as they arrive. It inflates gzip itself, so that a bomb meets the cap."""
 
-    def __init__(self, request: Request, limit: int = SIZE_LIMIT) -> None:
-        self._request, self._limit = request, limit
+    def __init__(self, request: Request, limit: int, lines: int) -> None:
+        self._request, self._limit, self._lines_left = request, limit, lines
         self._started, self._clock = time.time(), time.monotonic()
         self._head: Response | None = None
         self._head_at = 0.0
@@ -58,6 +58,9 @@ class Recorder:
                 self._arrivals.append((len(self.body), self._now()))
             if len(self.body) > self._limit:
                 self.end("oversize", f"more than {self._limit >> 20} MiB")
+            self._lines_left -= plain.count(b"\n") or plain.count(b"\r")
+            if self._lines_left < 0 and not self.body[:64].lstrip().startswith(b"{"):
+                self.end("oversize", "thousands of lines")
         return self.ending == "complete"
 
     def end(self, ending: Ending, detail: str = "") -> None:
@@ -83,9 +86,11 @@ def raw_headers(response: httpx.Response) -> list[tuple[str, str]]:
     return [(name.decode("latin-1"), value.decode("latin-1")) for name, value in response.headers.raw]
 
 
-async def perform(client: httpx.AsyncClient, request: Request, timeout: float, *, abandon: bool = False) -> Exchange:
+async def perform(
+    client: httpx.AsyncClient, request: Request, timeout: float, *, tokens: int = 0, abandon: bool = False
+) -> Exchange:
     """Send one request. With `abandon`, hang up as soon as the model has begun to write."""
-    recorder, done = Recorder(request), False
+    recorder, done = Recorder(request, SIZE_LIMIT + (tokens << 10), LINE_LIMIT + 8 * tokens), False
     outgoing = httpx.Request(request.method, request.url, headers=request.headers, content=request.body)
     try:
         async with asyncio.timeout(timeout) as deadline:

@@ -13,6 +13,7 @@ from wireproof import documents
 from wireproof.errors import InputError
 from wireproof.exchange import Exchange
 from wireproof.recordings import evidence, formats
+from wireproof.sse import BOM
 
 CURL = re.compile(rb"\s*HTTP/[\d.]+ \d{3}")
 SSE = re.compile(rb"\s*((:|event:|id:|retry:)[^\r\n]*[\r\n]+)*data: ?[{\[]")
@@ -58,6 +59,15 @@ def _read(batch: Batch) -> Iterator[Exchange | str]:
             yield from _read_entries(batch, *_recognise(batch))
         except InputError as error:
             yield f"{batch.name}: {error}"
+            yield from _salvage(batch)
+
+
+def _salvage(batch: Batch) -> Iterator[Exchange]:
+    """The interactions of a broken YAML cassette that can be read one by one."""
+    if re.search(rb"^(http_)?interactions:", batch.data[:4096], re.MULTILINE):
+        entries = re.split(rb"^(?=- )", batch.data, flags=re.MULTILINE)[1:-1]  # the last may be cut short
+        found = _read_entries(batch, lambda entry: formats.read_cassette(documents.parse(entry)[0]), entries)
+        yield from (item for item in found if isinstance(item, Exchange))
 
 
 def _read_lines(batch: Batch) -> Iterator[Exchange | str]:
@@ -67,7 +77,7 @@ def _read_lines(batch: Batch) -> Iterator[Exchange | str]:
         if line and not line.isspace():
             source = f"{batch.name}:{number}"
             try:
-                yield evidence.read_line(line, source)
+                yield evidence.read_line(line.removeprefix(BOM), source)  # files may have been joined
             except (msgspec.DecodeError, ValueError, RecursionError) as error:
                 yield f"{source}: {error}"
 
@@ -87,6 +97,8 @@ def _read_entries(batch: Batch, reader: formats.Reader, entries: Iterable[Any]) 
 
 def _recognise(batch: Batch) -> tuple[formats.Reader, Iterable[Any]]:
     data: bytes = batch.data
+    if data.startswith((b"\0", b"version https://git-lfs")):
+        raise InputError("it holds only a Git LFS pointer" if data[0] else "it begins with NUL bytes")
     if CURL.match(data):
         return formats.read_curl, formats.curl_entries(data)
     if SSE.match(data) or (batch.name.endswith(".sse") and data.strip()):

@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -32,15 +32,18 @@ _LINES = re.compile(r'\s*+(\{"(format|request|response)"[^\n]*\}[ \r]*(\n|\Z)|[^
 class _Metered(io.RawIOBase):
     """Counts and hashes the bytes that pass."""
 
-    def __init__(self, stream: IO[bytes] | gzip.GzipFile, packed: "_Metered | None" = None) -> None:
+    def __init__(self, stream: Any, packed: "_Metered | None" = None) -> None:
         self._stream, self._packed = stream, packed
-        self.count, self.digest = 0, hashlib.sha256()
+        self.count, self.digest, self.damage = 0, hashlib.sha256(), ""
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self._stream.read(len(buffer))
+        try:
+            data = self._stream.read1(len(buffer))
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:  # what came before the damage is still judged
+            self.damage, data = str(error), b""
         buffer[: len(data)] = data
         self.count += len(data)
         if not self._packed:
@@ -79,23 +82,25 @@ def batches(name: str, named: bool, digests: dict[str, str]) -> Iterator[Batch]:
     label = "stdin" if name == "-" else name
     try:
         with nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb") as file:
-            raw = _Metered(file)
+            raw = content = _Metered(file)
             stream = io.BufferedReader(raw, 1 << 16)
             if stream.peek(2).startswith(GZIP_MAGIC):
-                stream = io.BufferedReader(_Metered(gzip.GzipFile(fileobj=stream), raw), 1 << 16)
+                stream = io.BufferedReader(content := _Metered(gzip.GzipFile(fileobj=stream), raw), 1 << 16)
             head = stream.peek(4096)
             suffix = Path(name.lower().removesuffix(".gz")).suffix
             if not (named or suffix in _SUFFIXES or CURL.match(head) or SSE.match(head)):
                 return
             text = io.TextIOWrapper(stream, json.detect_encoding(head), "surrogateescape", newline="")
-            is_verbatim = stream.raw is raw and text.encoding == "utf-8" and name != "-" and Path(name).is_file()
+            is_verbatim = content is raw and text.encoding == "utf-8" and name != "-" and Path(name).is_file()
             offset = 0
             for batch in _split(label, text, suffix):
                 if is_verbatim and batch.kind == "lines":
                     batch.span, offset = (offset, len(batch.data)), offset + len(batch.data)
-                yield replace(batch, named=named)
+                yield replace(batch, named=named or suffix in (".har", ".sse"))
+            if content.damage:
+                raise InputError(content.damage)
             digests[label] = raw.digest.hexdigest()
-    except (OSError, EOFError, zlib.error, UnicodeError, InputError) as error:
+    except (OSError, UnicodeError, InputError) as error:
         yield Batch(label, "damage", f"{label}: {getattr(error, 'strerror', None) or error}")
 
 

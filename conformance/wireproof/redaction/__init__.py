@@ -6,7 +6,15 @@ from msgspec.structs import replace
 
 from wireproof.exchange import Exchange, Headers, Leak, Request, Response
 from wireproof.redaction import masking
-from wireproof.redaction.credentials import SECRET_NAME, accepted_key, credentials_in, key_of, mask_url, searchable
+from wireproof.redaction.credentials import (
+    PLAIN_HEADER,
+    SECRET_NAME,
+    accepted_key,
+    credentials_in,
+    key_of,
+    mask_url,
+    searchable,
+)
 from wireproof.redaction.masking import MASK, Label, mask_text
 
 
@@ -27,7 +35,7 @@ class Redactor:
             received = side.request or Request("", "")
             found = masking.find(f"{received.url} {received.headers}".encode() + (received.body or b""), secrets)[1]
             leaks = (Leak("key", "request"),) if "key" in found else ()
-            sides.append(replace(self._scrub(side, secrets), leaks=side.leaks + leaks))
+            sides.append(replace(self._scrub(side, secrets, is_upstream=True), leaks=side.leaks + leaks))
         return replace(self._scrub(exchange, secrets), upstream=tuple(sides))
 
     def _secrets_in(self, exchange: Exchange) -> dict[str, Label]:
@@ -39,11 +47,14 @@ class Redactor:
             secrets[accepted_key(exchange)] = "key"
         return {secret: label for secret, label in secrets.items() if searchable(secret)} | self._secrets
 
-    def _scrub(self, exchange: Exchange, secrets: dict[str, Label]) -> Exchange:
+    def _scrub(self, exchange: Exchange, secrets: dict[str, Label], *, is_upstream: bool = False) -> Exchange:
         request, response, timing = exchange.request, exchange.response, exchange.timing
         leaks = list(exchange.leaks)
         if request:
-            headers = self._mask_headers(request.headers, secrets, sent=True)
+            # Any header of someone else's request may be a credential. Of our own, we know which are.
+            foreign = not (exchange.intent or is_upstream)
+            hidden = {name for name in request.headers or () if foreign and not PLAIN_HEADER.match(name)}
+            headers = _mask_headers(request.headers, secrets, hidden | self._headers)
             body = request.body and masking.apply(request.body, masking.find(request.body, secrets)[0])
             request = Request(request.method, mask_text(mask_url(request.url), secrets), headers, body)
         if response:
@@ -57,7 +68,7 @@ class Redactor:
                 leaks += [Leak(label, "body") for label in found]
                 if timing and edits:
                     timing = replace(timing, arrivals=[(masking.moved(at, edits), t) for at, t in timing.arrivals])
-            response = Response(response.status, self._mask_headers(response.headers, secrets, sent=False), body)
+            response = Response(response.status, _mask_headers(response.headers, secrets, set()), body)
         return replace(
             exchange,
             request=request,
@@ -67,10 +78,11 @@ class Redactor:
             leaks=tuple(dict.fromkeys(leaks)),
         )
 
-    def _mask_headers(self, headers: Headers | None, secrets: dict[str, Label], *, sent: bool) -> Headers | None:
-        def masked(name: str, value: str) -> str:
-            if SECRET_NAME.search(name) or (sent and name in self._headers):
-                return f"Bearer {MASK}" if value.startswith("Bearer ") else MASK
-            return mask_text(value, secrets)
 
-        return headers and {mask_text(name, secrets): masked(name, value) for name, value in headers.items()}
+def _mask_headers(headers: Headers | None, secrets: dict[str, Label], hidden: set[str]) -> Headers | None:
+    def masked(name: str, value: str) -> str:
+        if name in hidden or SECRET_NAME.search(name):
+            return f"Bearer {MASK}" if value.startswith("Bearer ") else MASK
+        return mask_text(mask_url(value), secrets)
+
+    return headers and {mask_text(name, secrets): masked(name, value) for name, value in headers.items()}

@@ -10,6 +10,7 @@ KEY_HEADERS = ("authorization", "api-key", "x-api-key")
 SECRET_NAME = re.compile(
     r"(^|[-_])(authorization|auth|cookie|(api)?key|token|secret|password|sig|signature|credentials?)$", re.IGNORECASE
 )
+PLAIN_HEADER = re.compile(r"accept|content-|x-stainless-|(host|user-agent|connection|anthropic-version)$")
 _USERINFO = re.compile(r"(?<=://)[^/?#]*(?=@)")
 _PARAMETER = re.compile(r"(?<=[?&])([^=&#]+)=([^&#]*)")
 

@@ -49,7 +49,8 @@ class Upstream:
             " "
         )[-1]
         # A caller's key that was passed through has a rule of its own, so it is not echoed as well.
-        echoed = "none" if credential == self._caller_key else credential
+        # Nor is what a JavaScript gateway sends when it has no key.
+        echoed = "none" if credential in (self._caller_key, "undefined") else credential
         status, media, parts = scripts.perform(found[1].decode(), fields, echoed)
         outgoing = Outgoing(status, {"content-type": media}, play(parts))
         outgoing.body = self._recorded(found[0], request, Response(status, {"content-type": media}, b""), outgoing.body)

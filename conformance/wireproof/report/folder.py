@@ -14,18 +14,8 @@ from wireproof.report import badge, html, junit, markdown
 from wireproof.report.result import Report
 
 CONTRACT, SUMS, FAILURES = "contract.json", "SHA256SUMS", "failures.jsonl"
-_OURS = (
-    EVIDENCE,
-    CONTRACT,
-    SUMS,
-    FAILURES,
-    f"{SUMS}.sig",
-    "report.json",
-    "report.html",
-    "report.md",
-    "junit.xml",
-    "badge.svg",
-)
+_REPORTS = ("report.json", "report.html", "report.md", "junit.xml", "badge.svg")
+_OURS = (EVIDENCE, CONTRACT, SUMS, FAILURES, f"{SUMS}.sig", *_REPORTS)
 
 
 def sha256(path: Path) -> str:
@@ -54,8 +44,11 @@ def rendered(report: Report) -> dict[str, bytes]:
 
 
 def write(report: Report, folder: Path) -> None:
-    files = rendered(report)
-    for name, data in files.items():
+    for name, data in rendered(report).items():
         (folder / name).write_bytes(data)
-    names = [*files, CONTRACT, *([EVIDENCE] if report.run.mode != "replay" else [])]
-    (folder / SUMS).write_bytes("".join(f"{sha256(folder / name)}  {name}\n" for name in names).encode())
+    (folder / SUMS).write_bytes("".join(f"{sha256(folder / name)}  {name}\n" for name in summed(report)).encode())
+
+
+def summed(report: Report) -> list[str]:
+    """The files that SHA256SUMS covers."""
+    return [*_REPORTS, CONTRACT, *([EVIDENCE] if report.run.mode != "replay" else [])]

@@ -5,7 +5,7 @@ from wireproof.contract.schema import preview
 from wireproof.exchange import Json
 from wireproof.redaction.credentials import key_of
 from wireproof.reply import EVENT_STREAM
-from wireproof.rules.registry import Finding, Findings, rule
+from wireproof.rules.registry import Finding, Findings, Undecided, rule
 from wireproof.rules.views import Head, Traffic
 
 
@@ -18,7 +18,9 @@ def key_not_echoed(seen: Traffic) -> Findings:
 
 @rule("response.bounded", when=lambda seen: seen.reply.intent and seen.reply.status)
 def bounded(seen: Traffic) -> Findings:
-    if seen.reply.exchange.ending == "oversize":
+    if seen.reply.exchange.ending == "oversize" and (seen.reply.ask.cap or 0) >= 1_000_000:
+        yield Undecided("the request had no small cap")
+    elif seen.reply.exchange.ending == "oversize":
         yield Finding("end of body", "a short answer to a request with a small cap", seen.reply.exchange.detail)
 
 

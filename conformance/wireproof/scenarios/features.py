@@ -35,7 +35,7 @@ async def efforts(gateway: Gateway) -> None:
 @scenario("reasoning.default", serves="limits.cap-with-reasoning", needs="reasoning")
 async def default_effort(gateway: Gateway) -> None:
     """No effort given, so the model reasons as it likes, within a cap."""
-    await gateway.both({"model": gateway.model, "messages": gateway.ask(THINK)["messages"], "max_tokens": 16})
+    await gateway.both(gateway.bare(gateway.model, THINK, max_tokens=16))
 
 
 @scenario("images.inline", serves="accepts.images")

@@ -6,6 +6,7 @@ import time
 from wireproof.chat import as_dict, as_list, as_text
 from wireproof.errors import IncompleteError
 from wireproof.exchange import Json, Request
+from wireproof.generate.shape import Shape
 from wireproof.live import transport
 from wireproof.live.gateway import Facts, Gateway, together
 from wireproof.live.session import ONCE, Session
@@ -45,7 +46,7 @@ async def prepare(session: Session) -> tuple[list[Gateway], list[str]]:
 
     ready, problems = [], []
     for model in named:
-        gateway = Gateway(session, model)
+        gateway = Gateway(session, model, Facts(defaults=dict(Shape(session.contract).required)))
         control = await gateway.control(first=True)
         if problem := _diagnosis(session, control):
             raise IncompleteError(problem)

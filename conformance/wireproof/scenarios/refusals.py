@@ -3,7 +3,6 @@
 import re
 
 from wireproof.chat import as_int
-from wireproof.exchange import Json
 from wireproof.generate import samples
 from wireproof.live.gateway import Gateway, together
 from wireproof.live.pacing import duration
@@ -12,11 +11,6 @@ from wireproof.scenarios.registry import scenario
 
 NO_SUCH_MODEL = "wireproof-no-such-model"
 MOST_TO_PROVOKE = 300
-
-
-def _for_model(gateway: Gateway, model: str) -> Json:
-    """A request without the defaults that were learned for the tested model."""
-    return {"model": model, "messages": gateway.ask()["messages"], "max_tokens": 1}
 
 
 @scenario("errors.bodies", serves="refuses.bad-json", quick=True)
@@ -39,7 +33,7 @@ async def bodies(gateway: Gateway) -> None:
 @scenario("errors.unknown-model", serves="refuses.unknown-model", quick=True)
 async def unknown_model(gateway: Gateway) -> None:
     """A made-up model."""
-    await gateway.both(_for_model(gateway, NO_SUCH_MODEL), "unknown-model", kind="invalid", deniable=True)
+    await gateway.both(gateway.bare(NO_SUCH_MODEL), "unknown-model", kind="invalid", deniable=True)
 
 
 @scenario("errors.unknown-path", serves="refuses.unknown-path")
@@ -53,7 +47,7 @@ async def unknown_path(gateway: Gateway) -> None:
 @scenario("errors.embedding-model", serves="refuses.embedding-model")
 async def embedding_model(gateway: Gateway) -> None:
     """A chat request for an embedding model."""
-    await gateway.both(_for_model(gateway, gateway.facts.embedding_model), "embedding-model", kind="invalid")
+    await gateway.both(gateway.bare(gateway.facts.embedding_model), "embedding-model", kind="invalid")
 
 
 @scenario("errors.long-input", serves="refuses.long-input", phase="late")
@@ -123,7 +117,7 @@ async def bad_byok(gateway: Gateway) -> None:
         "made-up label": "@wireproof-none:label/model",
     }
     await together(
-        gateway.both(_for_model(gateway, model), f"byok {name}", kind="invalid", deniable=True)
+        gateway.both(gateway.bare(model), f"byok {name}", kind="invalid", deniable=True)
         for name, model in models.items()
     )
 
@@ -131,7 +125,7 @@ async def bad_byok(gateway: Gateway) -> None:
 @scenario("byok.named", serves="accepts.byok")
 async def byok(gateway: Gateway) -> None:
     """The BYOK model that the user named, which spends their own provider key."""
-    await gateway.both(_for_model(gateway, gateway.session.settings.byok_model) | {"max_tokens": 8}, "byok")
+    await gateway.both(gateway.bare(gateway.session.settings.byok_model, max_tokens=8), "byok")
 
 
 @scenario("errors.unlisted-fields", serves="accepts.unlisted-fields")

@@ -82,9 +82,8 @@ async def answers(gateway: Gateway) -> None:
 @scenario("relay.reasoning", serves="relay.answer-intact", needs="reasoning")
 async def reasoning(gateway: Gateway) -> None:
     """Reasoning from the upstream, which one contract returns and another hides."""
-    asks = [_ask(gateway, "reasoning", stream=stream) for stream in (False, True)]
-    for ask in asks:
-        ask.pop("reasoning_effort", None)
+    prompts = {stream: f"Think. {scripts.marker('reasoning')}" for stream in (False, True)}
+    asks = [gateway.bare(gateway.model, prompt, max_tokens=200) | {"stream": mode} for mode, prompt in prompts.items()]
     await together(gateway.send(ask, "reasoning", kind="scripted", manner=ONCE) for ask in asks)
 
 

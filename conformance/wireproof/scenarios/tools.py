@@ -93,5 +93,5 @@ async def limits(gateway: Gateway) -> None:
 @scenario("tools.unsupported", serves="refuses.unsupported-tools")
 async def unsupported(gateway: Gateway) -> None:
     """Tools for a model that lists no support for them."""
-    ask = {"model": gateway.facts.toolless_model, "messages": gateway.ask()["messages"], "max_tokens": 1}
+    ask = gateway.bare(gateway.facts.toolless_model)
     await gateway.both(ask | {"tools": [WEATHER]}, "unsupported-tools", kind="invalid")

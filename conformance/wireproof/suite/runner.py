@@ -1,6 +1,7 @@
 """What one pytest process does for the suite: play cases, keep evidence, and write the report."""
 
 import logging
+import signal
 from collections import defaultdict
 from collections.abc import AsyncIterator, Generator
 from contextlib import asynccontextmanager
@@ -51,7 +52,7 @@ class Runner:
                 raise InputError("the scripted upstream has one port, so it cannot be used with xdist")
         except InputError as error:
             raise pytest.UsageError(line(f"wireproof: {error}".replace("give --", "give --wireproof-"))) from None
-        workers = getattr(config, "workerinput", {}).get("workercount", 1)
+        self._workers = workers = getattr(config, "workerinput", {}).get("workercount", 1)
         shares = {
             name: max(value // workers, 1)
             for name in ("max_requests", "max_output_tokens", "concurrency")
@@ -85,7 +86,9 @@ class Runner:
     @asynccontextmanager
     async def connect(self) -> AsyncIterator[live.Live]:
         assert self._target
-        async with live.connect(self.settings, self.output.contract, self._target, self._observe) as session:
+        async with live.connect(
+            self.settings, self.output.contract, self._target, self._observe, self._workers
+        ) as session:
             self.output.run.features |= session.features
             try:
                 yield session
@@ -127,6 +130,7 @@ class Runner:
     def pytest_sessionstart(self) -> None:
         if self._keeps_evidence and not self._is_worker:
             self.output.open()
+            signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))  # so that a report is left
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._any_ran |= report.when == "call" and not report.skipped
@@ -144,7 +148,8 @@ class Runner:
         if self._is_worker:
             self._config.workeroutput["wireproof"] = (run.features, run.stopped, sorted(self._played))  # type: ignore[attr-defined]
         elif self._keeps_evidence and self._target and session.exitstatus != pytest.ExitCode.NO_TESTS_COLLECTED:
-            if session.exitstatus == pytest.ExitCode.INTERRUPTED and not (run.stopped or session.testsfailed):
+            gave_up = 0 < (self._config.option.maxfail or 0) <= session.testsfailed  # xdist calls that an interrupt too
+            if session.exitstatus == pytest.ExitCode.INTERRUPTED and not (run.stopped or gave_up):
                 run.stopped.append("the run was interrupted")
             if len(self._played) < len(self.cases):
                 run.narrowed.append(f"{len(self._played)} of {len(self.cases)} cases")
