@@ -1,13 +1,16 @@
 """The pytest suite, the `gateway` fixture and the Python API."""
 
+import asyncio
 import json
+import os
+import sys
 from pathlib import Path
 
 import httpx
 import pytest
 
 import samples
-from conftest import FIXTURES, demo, evidence, failing, failing_in, in_thread, python, read_report, wireproof
+from conftest import FIXTURES, KEY, demo, evidence, failing, failing_in, in_thread, python, read_report, wireproof
 from wireproof import judge
 from wireproof.contract import load_contract
 from wireproof.engine import embedded
@@ -50,6 +53,16 @@ async def test_no_url_or_a_wrong_key_is_never_green():
     assert python(*SUITE).returncode == pytest.ExitCode.USAGE_ERROR
     done = await suite(env={"WIREPROOF_API_KEY": "sq-arca-wrong-key-1"})
     assert (done.returncode, "refused the key" in done.text, len(evidence())) == (3, True, 1)
+
+
+async def test_sigterm_leaves_an_incomplete_report():
+    async with embedded.reference(load_contract("square1"), first_token=0.3) as url:
+        arguments, env = [*SUITE, "--wireproof-base-url", url, "-v"], os.environ | {"WIREPROOF_API_KEY": KEY}
+        process = await asyncio.create_subprocess_exec(sys.executable, *arguments, env=env, stdout=-1, stderr=-3)
+        await process.stdout.readuntil(b"PASSED")
+        process.terminate()
+        await process.communicate()
+    assert (process.returncode, read_report()["incomplete"]) == (3, ["the run was interrupted"])
 
 
 async def test_rules_are_allure_steps_with_the_exchange_attached():

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -17,10 +18,18 @@ from wireproof.reply import Reply
 from wireproof.rules import Outcomes
 
 Judged = tuple[Reply, Outcomes]
-Kind = tuple[str, str, bool, bool]  # path, intent, streamed, with tools
 QUICK_ATTEMPTS = 3  # before a failing request is tried alone, beside the control
 MOST_HANGS, MOST_TIMEOUTS = 3, 12  # in a row for one kind of request, and in all
 ENOUGH_PROOF = 2  # confirmed failures of one kind, after which another needs no control
+
+
+class Kind(NamedTuple):
+    """Requests that are likely to fare alike."""
+
+    path: str
+    intent: str
+    streamed: bool
+    with_tools: bool
 
 
 @dataclass
@@ -30,7 +39,20 @@ class Health:
     fastest: float = float("inf")  # seconds that the quickest completion took
     hangs: Counter[Kind] = field(default_factory=Counter)
     confirmed: Counter[Kind] = field(default_factory=Counter)
-    limited_since: dict[Kind, float] = field(default_factory=dict)  # when an unbroken row of 429s began
+    # When each unbroken row of 429s began: for plain requests, for streamed ones, and (None) for all.
+    limited_since: dict[bool | None, float] = field(default_factory=dict)
+
+    def note_limit(self, reply: Reply, streamed: bool) -> None:
+        """Only a completion that was sent after a row began can end it."""
+        sent = reply.exchange.timing.started if reply.exchange.timing else 0
+        for row in (streamed, None):
+            if reply.status == 429:
+                self.limited_since.setdefault(row, time.time())
+            elif reply.choices and sent > self.limited_since.get(row, sent):
+                del self.limited_since[row]
+
+    def limited_for(self, streamed: bool) -> float:
+        return time.time() - min(self.limited_since.get(row, math.inf) for row in (streamed, None))
 
 
 @dataclass(repr=False)
@@ -58,7 +80,7 @@ class Delivery:
                 session.slots.narrow()
                 backoff = max(backoff, 1 if reply.status == 429 else 0.5)
             wait = advised_wait(reply) or backoff
-            limited_for = time.monotonic() - self.health.limited_since.get(self.kind, math.inf)
+            limited_for = self.health.limited_for(self.kind.streamed) if reply.status == 429 else 0
             if wait > min(patience, session.patience - limited_for):
                 session.budget.stop(IncompleteError(f"the gateway would keep us waiting too long: {reply.gist}"))
             if reply.status == 429:
@@ -99,10 +121,7 @@ class Delivery:
         session.timeouts += endless and hangs[self.kind] <= MOST_HANGS
         if session.timeouts >= MOST_TIMEOUTS:
             session.budget.stop(IncompleteError(f"{MOST_TIMEOUTS} requests never ended; is --timeout too short?"))
-        if reply.status == 429:
-            self.health.limited_since.setdefault(self.kind, time.monotonic())
-        else:
-            self.health.limited_since.pop(self.kind, None)
+        self.health.note_limit(reply, self.kind.streamed)
         if not reply.failure:
             session.slots.widen()
         if reply.ok and reply.choices and (timing := reply.exchange.timing):

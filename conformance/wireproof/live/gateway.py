@@ -12,7 +12,7 @@ import msgspec
 from wireproof.chat import as_dict
 from wireproof.errors import IncompleteError
 from wireproof.exchange import Intent, Json, Request
-from wireproof.live.delivery import Delivery, Health, Judged
+from wireproof.live.delivery import Delivery, Health, Judged, Kind
 from wireproof.live.pacing import advised_wait
 from wireproof.live.session import USUAL, Manner, Session
 from wireproof.redaction.credentials import KEY_HEADERS
@@ -101,7 +101,7 @@ class Gateway:
         data = msgspec.json.encode(body) if isinstance(body, dict) else body
         request = Request("GET" if body is None else "POST", self.session.target.url(path), headers, data)
         intent = Intent(why.pop("kind", "valid"), cause, self.case, self.model, **why)
-        kind = (path, intent.kind, as_dict(body).get("stream") is True, "tools" in as_dict(body))
+        kind = Kind(path, intent.kind, as_dict(body).get("stream") is True, "tools" in as_dict(body))
         control = self.for_case("control").control
         return await Delivery(self.session, self.facts.health, request, intent, manner, kind, control).run()
 
