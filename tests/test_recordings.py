@@ -245,6 +245,15 @@ def test_a_ruined_recording_in_a_folder_is_never_green(name, data):
     assert judged("folder").gate.exit_code == 2
 
 
+def test_a_large_cassette_is_read_in_parts_with_the_same_result(monkeypatch):
+    entry = FORMATS["VCR.py"].removeprefix("interactions:\n")
+    sound = cassette(STATUS | {"parsed_body": samples.completion()}).removeprefix("interactions:\n")
+    whole = judged(written("big.yaml", "interactions:\n" + sound * 20 + entry + sound + "version: 1\n"))
+    monkeypatch.setattr(sources, "BATCH", 2000)
+    assert replace(judged("big.yaml"), run=whole.run) == whole
+    assert [found.source for found in whole.with_status("fail")[0].findings] == ["big.yaml#21"]
+
+
 def test_jobs_give_the_same_result(monkeypatch):
     monkeypatch.setattr(sources, "BATCH", 4000)
     bodies = [BODY | {"id": str(n)} if n % 37 == 0 else samples.completion(id=str(n % 250)) for n in range(300)]

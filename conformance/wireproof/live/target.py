@@ -61,7 +61,8 @@ class Target:
     def relayed_url(self, target: str) -> str:
         """The URL for a proxied request, whose client may or may not say /v1."""
         path, _, query = target.partition("?")
-        path = self._prefix + (path[3:] if path.startswith("/v1/") else path)
+        is_api = path.startswith(("/v1/", "/chat/completions", "/models", "/embeddings"))
+        path = self._prefix + path.removeprefix("/v1") if is_api else self._prefix.removesuffix("/v1") + path
         queries = "&".join(filter(None, [self._url.query.decode(), query]))
         return str(self._url.copy_with(path=None, query=None)).rstrip("/") + path + (f"?{queries}" if queries else "")
 

@@ -25,6 +25,7 @@ LIMIT = 64 << 20  # one line, or one file that must be read whole
 GZIP_RATIO = 500  # real logs shrink far less, so past LIMIT this marks a bomb
 _SUFFIXES = {".jsonl", ".ndjson", ".json", ".har", ".yaml", ".yml", ".sse", ".http"}
 _HAR = re.compile(r'\s*\{\s*"log"\s*:')
+_CASSETTE = re.compile(r"^(?:http_)?interactions:\r?\n(?=( *)- )", re.MULTILINE)
 _ARRAY = re.compile(r"\s*\[\s*\{")
 _LINES = re.compile(r'\s*+(\{"(format|request|response)"[^\n]*\}[ \r]*(\n|\Z)|[^\[\n][^\n]*+\n\{")')
 
@@ -123,7 +124,22 @@ def _split(name: str, text: io.TextIOWrapper, suffix: str) -> Iterator[Batch]:
     elif len(block := block + text.read(LIMIT)) > LIMIT:
         raise InputError(f"larger than the limit of {LIMIT >> 20} MiB; only JSON Lines and HAR may be larger")
     else:
-        yield Batch(name, "whole", _encode(block))
+        yield from _cassette_batches(name, block) or [Batch(name, "whole", _encode(block))]
+
+
+def _cassette_batches(name: str, text: str) -> list[Batch]:
+    """A large YAML cassette as several small ones, since PyYAML needs 20 times a document's size in memory."""
+    opening = _CASSETTE.search(text, 0, 4096)
+    if not opening or len(text) <= BATCH or re.search(r"[:-] &\w+\s", text):  # an anchor may be used anywhere
+        return []
+    parts, start, first, lines = [], opening.end(), 1, text.count("\n", 0, opening.end())
+    entry = f"\n{opening[1]}- "
+    while start < len(text):
+        part = text[start : text.find(entry, start + BATCH) + 1 or None]
+        # The blank lines keep a syntax error's line number right.
+        parts.append(Batch(name, "whole", _encode("interactions:" + "\n" * lines + part), first))
+        start, first, lines = start + len(part), first + part.count(entry) + 1, lines + part.count("\n")
+    return parts
 
 
 def _har_batches(name: str, block: str, text: io.TextIOWrapper) -> Iterator[Batch]:
