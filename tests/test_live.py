@@ -84,6 +84,17 @@ async def test_each_model_gets_a_result_of_its_own():
     assert [each.outcomes["tools.choice"] for each in report.models] == ["pass", "not_applicable"]
 
 
+async def test_a_model_that_does_not_answer_spoils_no_other():
+    report = await demo(models=(admission.CHAT_MODEL, "typo"), level="quick")
+    assert (report.gate.exit_code, [each.verdict for each in report.models]) == (3, ["conformant", "incomplete"])
+    assert wireproof("verify", "out").returncode == 0
+
+
+async def test_a_selection_that_cannot_run_is_never_green():
+    report = await demo(cases=("byok.named",))
+    assert (report.gate.exit_code, report.incomplete) == (3, ["no selected case can run without --byok-model"])
+
+
 async def test_a_feature_that_is_turned_off_is_reported_as_untested():
     report = await demo(features={"tools": False})
     [rule] = [rule for rule in report.rules if rule.id == "tools.choice"]

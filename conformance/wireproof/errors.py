@@ -1,5 +1,6 @@
-"""The two ways in which work ends early. Front ends print the message, never a traceback."""
+"""The ways in which work ends early. Front ends print the message, never a traceback."""
 
+import signal
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -10,6 +11,12 @@ class InputError(ValueError):
 
 class IncompleteError(Exception):
     """The run cannot go on, so no verdict can be green (exit 3)."""
+
+
+def interrupt_on_signals() -> None:
+    """Make Ctrl-C and SIGTERM raise KeyboardInterrupt, so that a partial report can be written."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell ignores it for background jobs
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:

@@ -9,7 +9,7 @@ import click
 
 from wireproof import __version__
 from wireproof.cli import judging, reading, servers
-from wireproof.errors import InputError
+from wireproof.errors import InputError, interrupt_on_signals
 
 
 class _Main(click.Group):
@@ -21,8 +21,7 @@ class _Main(click.Group):
         ctx.color = False if os.environ.get("NO_COLOR") else None
         for stream in (sys.stdout, sys.stderr):
             stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-        signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell ignores it for background jobs
-        signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+        interrupt_on_signals()
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

@@ -83,11 +83,7 @@ def serve(
             server, details = serving.serve(Playback(recordings), host, port), "Playing recordings back"
         else:
             server = embedded.reference(load_contract(profile), faults, host=host, port=port, keys=keys, **tuning)
-            details = (
-                f"Serving {profile}, model {admission.CHAT_MODEL}, "
-                + (f"key {admission.KEY}" if keys and own != admission.KEY else "your key" if keys else "no key")
-                + ","
-            )
+            details = f"Serving {profile}, model {admission.CHAT_MODEL}, key {admission.KEY if keys else 'not needed'},"
         async with server as url:
             click.echo(f"{details} at {url}/v1")
             await asyncio.Event().wait()

@@ -9,6 +9,7 @@ from typing import Any
 from wireproof.config import Settings
 from wireproof.contract import Contract
 from wireproof.engine.output import Output
+from wireproof.engine.verdict import NEEDS
 from wireproof.errors import IncompleteError
 from wireproof.exchange import Exchange
 from wireproof.live.gateway import Gateway, together
@@ -28,12 +29,14 @@ class Live:
 
     session: Session
     gateways: list[Gateway]
-    stopped: list[str]
+    unavailable: dict[str, str]  # the reason, by model
+    stopped: list[str] = field(default_factory=list)
     unfinished: dict[str, str] = field(default_factory=dict)  # the reason, by case
 
     @property
     def features(self) -> dict[str, list[str]]:
-        return {gateway.model: sorted(gateway.facts.features) for gateway in self.gateways}
+        ready = {gateway.model: sorted(gateway.facts.features) for gateway in self.gateways}
+        return ready | {model: [] for model in self.unavailable}
 
     async def play(self, case: Scenario) -> None:
         """One case on every model that has what it needs."""
@@ -109,6 +112,12 @@ async def run(
     try:
         async with connect(settings, output.contract, target, output.observe) as live:
             output.run.features, output.run.stopped = live.features, live.stopped
+            output.run.unavailable = live.unavailable
+            lacking = [
+                case.lacks(output.contract, gateway.facts.features) for case in cases for gateway in live.gateways
+            ]
+            if all(lacking):
+                raise IncompleteError(f"no selected case can run without {NEEDS.get(lacking[0], lacking[0])}")
             if ready:
                 ready(live)
             await (work(live) if work else live.play_all(cases))

@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from msgspec.structs import asdict
+
 from wireproof import __version__
 from wireproof.config import Settings
 from wireproof.contract import Contract
@@ -69,6 +71,8 @@ def _outcome(passed: int, failed: int, undecided: int) -> Outcome:
 
 
 def _why_untested(row: Requirement, run: Run) -> str:
+    if row.id in run.rules_left_out:
+        return "left out by the rule selection"
     if run.mode != "run":
         return "the traffic gives no occasion for it"
     if row.needs and run.features and not any(row.needs in features for features in run.features.values()):
@@ -78,68 +82,74 @@ def _why_untested(row: Requirement, run: Run) -> str:
     return f"judged only when {row.when}" if row.when else "no exchange gave occasion for it"
 
 
-def conclude(judge: Judge, run: Run) -> Report:
-    passes: Counter[tuple[str, str]] = Counter()
-    for (model, names), count in judge.passes.items():
-        passes.update({(model, name): count for name in names})
-    whole = judge.examiner.rulebook.apply([judge.history.totals], Outcomes())
-    passes.update(("", name) for name in whole.passed)
+class _Results:
+    """The judge's tallies as results: by rule, and by model."""
 
-    def counts(name: str, model: str | None = None) -> tuple[int, int, int]:
-        """Passed, failed and undecided, for one model with what all share, or for everything."""
-        if name in run.rules_left_out:
+    def __init__(self, judge: Judge, run: Run) -> None:
+        self._judge, self._run = judge, run
+        self._whole = judge.examiner.rulebook.apply([judge.history.totals], Outcomes())  # rules about the whole run
+        self._passes = Counter(("", name) for name in self._whole.passed)
+        for (model, names), count in judge.passes.items():
+            self._passes.update({(model, name): count for name in names})
+        self._models = {model for model, _ in judge.passes} | {""}  # "" is for what belongs to no one model
+        crashes = (judge.crashes | self._whole.crashed).items()
+        bugs = [f"a bug in wireproof, not in the gateway: {name} raised {error}" for name, error in crashes]
+        self.shared_problems = run.stopped + bugs
+
+    def _counts(self, name: str, models: set[str]) -> tuple[int, int, int]:
+        """Passed, failed and undecided."""
+        if name in self._run.rules_left_out:
             return 0, 0, 0
-        tally = judge.tallies[name]
-        models = {"", model} if model else {own for own, _ in judge.passes} | {""}
-        passed = sum(passes[own, name] for own in models)
-        return (
-            passed,
-            sum(tally.failed[own] for own in models) + (name in whole.failed),
-            sum(tally.undecided[own] for own in models),
-        )
+        tally = self._judge.tallies[name]
+        passed = sum(self._passes[model, name] for model in models)
+        failed = sum(tally.failed[model] for model in models) + (name in self._whole.failed)
+        return passed, failed, sum(tally.undecided[model] for model in models)
 
-    rules = []
-    for name, row in judge.contract.rules.items():
-        passed, failed, undecided = counts(name)
-        tally, outcome = judge.tallies[name], _outcome(passed, failed, undecided)
-        reasons = {"inconclusive": tally.reason, "not_applicable": _why_untested(row, run)}
-        examples = tally.examples + [
-            Example(at=f.at, expected=f.expected, actual=f.actual) for f in whole.failed.get(name, ())
-        ]
+    def of_rule(self, row: Requirement) -> RuleResult:
+        tally, counts = self._judge.tallies[row.id], self._counts(row.id, self._models)
         result = RuleResult(
-            id=name,
+            id=row.id,
             level=row.level,
-            outcome=outcome,
-            findings=examples if failed else [],
+            outcome=_outcome(*counts),
+            findings=[],
             says=row.says,
             cites=f"{row.source}: {row.place}",
             why=row.why,
             fix=row.fix,
-            passed=passed,
-            failed=failed,
-            undecided=undecided,
         )
-        result.reason = "left out by the rule selection" if name in run.rules_left_out else reasons.get(outcome, "")
-        result.where = (sorted(tally.where) or [("", "")]) if failed else []
-        rules.append(result)
+        result.passed, result.failed, result.undecided = counts
+        if result.failed:
+            of_run = [Example(**asdict(found)) for found in self._whole.failed.get(row.id, ())]
+            result.findings, result.where = tally.examples + of_run, sorted(tally.where) or [("", "")]
+        elif not result.passed:
+            result.reason = tally.reason if result.undecided else _why_untested(row, self._run)
+        return result
 
-    shared = _problems(judge, run, whole)
-    models, problems = [], list(shared)
-    for model, features in run.features.items():
-        outcomes = {name: _outcome(*counts(name, model)) for name in judge.contract.rules}
-        broken = any(
-            outcome == "fail" and judge.contract.rules[name].level == "must" for name, outcome in outcomes.items()
-        )
-        own = [] if run.stopped else _unanswered(judge, model)
+    def of_model(self, model: str) -> tuple[ModelResult, list[str]]:
+        """Its result, and why its own part of the run is incomplete."""
+        run, contract = self._run, self._judge.contract
+        outcomes = {name: _outcome(*self._counts(name, {"", model})) for name in contract.rules}
+        broken = any(outcomes[name] == "fail" and row.level == "must" for name, row in contract.rules.items())
+        problems = [run.unavailable[model]] if model in run.unavailable else self.unanswered(model)
+        missing = _untested(contract, outcomes, run.features[model])
         # A broken must rule explains what it kept from being tested.
-        if not (broken or own or run.narrowed or run.stopped) and (
-            missing := _untested(judge.contract, outcomes, features)
-        ):
-            own.append(f"required rules were not tested on {model}: {', '.join(missing)}")
-        models.append(ModelResult(model, _verdict(broken, shared + own), outcomes))
-        problems += own
-    if not run.features and not run.stopped:
-        problems += _unanswered(judge, None)
+        if missing and not (broken or problems or run.narrowed or run.stopped):
+            problems.append(f"required rules were not tested on {model}: {', '.join(missing)}")
+        return ModelResult(model, _verdict(broken, self.shared_problems + problems), outcomes), problems
+
+    def unanswered(self, model: str | None) -> list[str]:
+        owed = [(case, why) for (own, case, *_), why in self._judge.unanswered.items() if model in (None, own)]
+        if self._run.stopped or not owed:
+            return []
+        return [f"{len(owed)} requests got no answer, the first in {owed[0][0]}: {owed[0][1]}"]
+
+
+def conclude(judge: Judge, run: Run) -> Report:
+    results = _Results(judge, run)
+    rules = [results.of_rule(row) for row in judge.contract.rules.values()]
+    models = [results.of_model(model) for model in run.features]
+    own_problems = [problem for _, some in models for problem in some] if models else results.unanswered(None)
+    problems = results.shared_problems + own_problems
     if not (problems or judge.damaged or any(rule.passed or rule.failed for rule in rules)):
         problems.append("there was nothing to judge")
     more = judge.damaged - len(judge.unreadable)
@@ -149,7 +159,7 @@ def conclude(judge: Judge, run: Run) -> Report:
         exchanges=judge.exchanges,
         run=run,
         rules=rules,
-        models=models,
+        models=[result for result, _ in models],
         incomplete=problems,
         unreadable=judge.unreadable + ([f"and {more} more"] if more else []),
         passed_over=judge.passed_over,
@@ -162,18 +172,6 @@ def conclude(judge: Judge, run: Run) -> Report:
 
 def _verdict(broken: bool, problems: list[str]) -> Verdict:
     return "nonconformant" if broken else "incomplete" if problems else "conformant"
-
-
-def _problems(judge: Judge, run: Run, whole: Outcomes) -> list[str]:
-    crashes = judge.crashes | whole.crashed
-    return run.stopped + [
-        f"a bug in wireproof, not in the gateway: {name} raised {error}" for name, error in crashes.items()
-    ]
-
-
-def _unanswered(judge: Judge, model: str | None) -> list[str]:
-    owed = [(case, why) for (own, case, *_), why in judge.unanswered.items() if model in (None, own)]
-    return [f"{len(owed)} requests got no answer, the first in {owed[0][0]}: {owed[0][1]}"] if owed else []
 
 
 def _untested(contract: Contract, outcomes: dict[str, Outcome], features: list[str]) -> list[str]:

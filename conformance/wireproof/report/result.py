@@ -27,6 +27,7 @@ class Run(Struct, kw_only=True):
     target: str = ""
     seed: int = 0
     features: dict[str, list[str]] = {}  # by model
+    unavailable: dict[str, str] = {}  # why a model could not be tested at all
     narrowed: list[str] = []  # how the user made it less than the full suite
     rules_left_out: list[str] = []
     stopped: list[str] = []  # why it did not finish

@@ -9,6 +9,7 @@ from wireproof.exchange import Json, Request
 from wireproof.generate.shape import Shape
 from wireproof.live import transport
 from wireproof.live.gateway import Facts, Gateway, together
+from wireproof.live.pacing import advised_wait
 from wireproof.live.session import ONCE, Session
 from wireproof.reply import Reply
 from wireproof.scenarios.tools import offer_tools
@@ -31,7 +32,7 @@ async def wait_until_up(session: Session) -> None:
         await session.budget.sleep(min(0.5, left))
 
 
-async def prepare(session: Session) -> tuple[list[Gateway], list[str]]:
+async def prepare(session: Session) -> tuple[list[Gateway], dict[str, str]]:
     """A gateway for each model that answers, and why any other does not. Raises if none does."""
     await wait_until_up(session)
     named = list(dict.fromkeys(model for model in session.settings.models if model != ALL))
@@ -44,7 +45,7 @@ async def prepare(session: Session) -> tuple[list[Gateway], list[str]]:
             raise IncompleteError(_diagnosis(session, catalog) or f"the model list {hint}; give --model")
         named = list(dict.fromkeys(named + chat_models[: None if session.settings.models else 1]))
 
-    ready, problems = [], []
+    ready, problems = [], {}
     for model in named:
         gateway = Gateway(session, model, Facts(defaults=dict(Shape(session.contract).required)))
         control = await gateway.control(first=True)
@@ -53,31 +54,23 @@ async def prepare(session: Session) -> tuple[list[Gateway], list[str]]:
         if control.ok and control.whole:
             ready.append((gateway, control))
         else:
-            problems.append(f"{session.target.name} did not answer a plain request for {model}: {control.gist}")
+            problems[model] = f"{session.target.name} did not answer a plain request for {model}: {control.gist}"
     if not ready:
-        raise IncompleteError("; ".join(problems))
+        raise IncompleteError("; ".join(problems.values()))
     catalog = catalog or await _catalog(session, named)
     await together(_learn(gateway, control, catalog) for gateway, control in ready)
     return [gateway for gateway, _ in ready], problems
 
 
 async def _catalog(session: Session, models: list[str]) -> Reply:
-    """With a model already known to work, one try will do: `models.list` looks into a failure."""
-    gateway = Gateway(session, "")
-    for attempt in range(1, 2 if models else 4):
-        reply = await gateway.send(
-            None,
-            "first catalog",
-            path="/models",
-            kind="optional",
-            manner=ONCE,
-            dispensable=True,
-            attempt=attempt,
-            known={"models": models},
-        )
-        if models or not (reply.failure and (reply.status or 0) > 403):
+    """A few tries, since it tells what can be tested. If they fail, `models.list` looks into why."""
+    gateway, how = Gateway(session, ""), {"kind": "optional", "dispensable": True, "known": {"models": models}}
+    for attempt in (1, 2, 3):
+        reply = await gateway.send(None, "first catalog", path="/models", manner=ONCE, attempt=attempt, **how)
+        wait = advised_wait(reply) or attempt / 2
+        if attempt == 3 or not (reply.failure and (reply.status or 0) > 403) or wait > session.patience / 2:
             break
-        await session.budget.sleep(attempt)
+        await session.budget.sleep(wait)
     return reply
 
 

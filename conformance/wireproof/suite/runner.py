@@ -1,7 +1,6 @@
 """What one pytest process does for the suite: play cases, keep evidence, and write the report."""
 
 import logging
-import signal
 from collections import defaultdict
 from collections.abc import AsyncIterator, Generator
 from contextlib import asynccontextmanager
@@ -14,7 +13,7 @@ from msgspec.structs import replace
 from wireproof.config import load_settings
 from wireproof.engine import live, replay
 from wireproof.engine.output import Output
-from wireproof.errors import IncompleteError, InputError
+from wireproof.errors import IncompleteError, InputError, interrupt_on_signals
 from wireproof.exchange import Exchange
 from wireproof.live.gateway import Facts, Gateway
 from wireproof.live.session import Session
@@ -90,6 +89,7 @@ class Runner:
             self.settings, self.output.contract, self._target, self._observe, self._workers
         ) as session:
             self.output.run.features |= session.features
+            self.output.run.unavailable |= session.unavailable
             try:
                 yield session
             finally:
@@ -130,23 +130,26 @@ class Runner:
     def pytest_sessionstart(self) -> None:
         if self._keeps_evidence and not self._is_worker:
             self.output.open()
-            signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))  # so that a report is left
+            interrupt_on_signals()
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._any_ran |= report.when == "call" and not report.skipped
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
-        features, stopped, played = getattr(node, "workeroutput", {}).get("wireproof", ({}, ["a worker crashed"], []))
-        self.output.run.features |= features
-        self.output.run.stopped += stopped
+        run, told = self.output.run, getattr(node, "workeroutput", {}).get("wireproof")
+        features, unavailable, stopped, played = told or ({}, {}, ["a worker crashed"], [])
+        run.features |= features
+        run.unavailable |= unavailable
+        run.stopped += stopped
         self._played.update(played)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         run = self.output.run
         if self._is_worker:
-            self._config.workeroutput["wireproof"] = (run.features, run.stopped, sorted(self._played))  # type: ignore[attr-defined]
+            told = (run.features, run.unavailable, run.stopped, sorted(self._played))
+            self._config.workeroutput["wireproof"] = told  # type: ignore[attr-defined]
         elif self._keeps_evidence and self._target and session.exitstatus != pytest.ExitCode.NO_TESTS_COLLECTED:
             gave_up = 0 < (self._config.option.maxfail or 0) <= session.testsfailed  # xdist calls that an interrupt too
             if session.exitstatus == pytest.ExitCode.INTERRUPTED and not (run.stopped or gave_up):
