@@ -1,7 +1,6 @@
 """The command. Each subcommand imports its engine when it runs, so that --help is instant."""
 
 import os
-import signal
 import sys
 from typing import Any
 

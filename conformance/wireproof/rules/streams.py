@@ -9,6 +9,7 @@ from wireproof.rules.views import Stream
 
 _HARMLESS = re.compile(rb"(\xef\xbb\xbf)*[A-Za-z][\w-]*:|\s*$")  # a field that SSE does not know, or only spaces
 LONGEST_SILENCE = 12.0
+ONE_BURST = "one stream came in a burst, which may be chance"
 
 
 @rule("stream.utf8")
@@ -84,7 +85,8 @@ def not_buffered(seen: Stream) -> Findings:
         yield Undecided("the answer was too short or too fast to tell")
     elif (spread := times[-1] - times[0]) < min(0.05, (times[0] - baseline) / 10):
         actual = f"{len(times)} frames within {spread * 1000:.0f} ms, after {times[0]:.2f} s"
-        yield Finding("body", "frames as they are produced", actual)
+        is_second = seen.reply.intent and "second" in seen.reply.intent.known  # one pause may be the network's, or ours
+        yield Finding("body", "frames as they are produced", actual) if is_second else Undecided(ONE_BURST)
 
 
 @rule("stream.pings", when=lambda seen: (timing := seen.reply.exchange.timing) and timing.arrivals)

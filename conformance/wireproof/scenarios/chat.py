@@ -10,6 +10,7 @@ from wireproof.live.pacing import advised_wait
 from wireproof.live.session import ONCE, Manner
 from wireproof.rules.answers import ABANDONED
 from wireproof.rules.bodies import MARKERS
+from wireproof.rules.streams import ONE_BURST
 from wireproof.scenarios.registry import scenario
 
 LONG = "Write a long story about the sea, in at least five hundred words."
@@ -83,7 +84,10 @@ async def concurrent_streams(gateway: Gateway) -> None:
 async def pace(gateway: Gateway) -> None:
     """A longer stream, with nothing else in flight, beside the time that a short answer takes."""
     known = {"baseline": min(gateway.facts.health.fastest, gateway.session.settings.timeout)}
-    await gateway.send(gateway.ask(LONG, max_tokens=48, stream=True), known=known)
+    ask = gateway.ask(LONG, max_tokens=48, stream=True)
+    _, outcomes = await gateway.judged(ask, "chat", known=known)
+    if ONE_BURST in outcomes.undecided.values():
+        await gateway.send(ask, known=known | {"second": True})
 
 
 @scenario("concurrency.abandon", serves="concurrency.works-after-abandon", phase="late")
