@@ -10,13 +10,12 @@ from typing import Any
 import httpx
 from msgspec.structs import replace
 
-from wireproof.chat import parse_json
 from wireproof.config import Settings
 from wireproof.contract import Contract
 from wireproof.engine import live
 from wireproof.engine.output import Output, contract_for
 from wireproof.exchange import Exchange
-from wireproof.live.budget import worst_case
+from wireproof.live.budget import reservation
 from wireproof.live.target import Target
 from wireproof.reference import admission, faults
 from wireproof.reference.gateway import Reference
@@ -74,8 +73,7 @@ def rehearse(settings: Settings) -> tuple[Counter[str], Counter[str]]:
     def count(exchange: Exchange) -> Outcomes:
         if (intent := exchange.intent) and (request := exchange.request):
             requests[intent.case] += 1
-            is_chat = request.url.endswith("/chat/completions")
-            tokens[intent.case] += worst_case(parse_json(request.body or b"")[0]) if is_chat else 0
+            tokens[intent.case] += reservation(request)
         return Outcomes()
 
     async def play() -> None:

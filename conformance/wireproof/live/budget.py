@@ -7,9 +7,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn
 
-from wireproof.chat import as_dict, as_int
+from wireproof.chat import NO_CAP, as_dict, as_int, parse_json
 from wireproof.config import Settings
 from wireproof.errors import IncompleteError
+from wireproof.exchange import Request
 
 UNCAPPED = 64  # tokens reserved for the few probes that a one-word task and stop sequences bound, not a cap
 
@@ -22,7 +23,13 @@ def worst_case(fields: object) -> int:
     """The output tokens that a chat request could cost."""
     request = as_dict(fields)
     cap = as_int(request.get("max_tokens", request.get("max_completion_tokens"))) or 0
-    return (cap if 0 < cap < 1_000_000 else UNCAPPED) * max(as_int(request.get("n")) or 1, 1)
+    return (cap if 0 < cap < NO_CAP else UNCAPPED) * max(as_int(request.get("n")) or 1, 1)
+
+
+def reservation(request: Request) -> int:
+    """The output tokens to set aside for any request. Only chat has output."""
+    is_chat = request.url.partition("?")[0].endswith("/chat/completions")
+    return worst_case(parse_json(request.body or b"")[0]) if is_chat else 0
 
 
 class Budget:

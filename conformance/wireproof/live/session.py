@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 import httpx
 from msgspec.structs import replace
 
-from wireproof.chat import as_text, parse_json
+from wireproof.chat import as_text
 from wireproof.config import Settings
 from wireproof.contract import Contract
 from wireproof.errors import IncompleteError
 from wireproof.exchange import Exchange, Intent, Request
 from wireproof.live import transport
-from wireproof.live.budget import Budget, worst_case
+from wireproof.live.budget import Budget, reservation
 from wireproof.live.pacing import Pacer, Slots, advised_wait
 from wireproof.live.target import Target
 from wireproof.reply import Reply
@@ -62,8 +62,7 @@ class Session:
         """Pace, reserve, send, redact, store and judge."""
         pacer = self.pacer(intent.model)
         ticket = await pacer.admit(paced=manner.paced)
-        is_chat = request.url.partition("?")[0].endswith("/chat/completions")
-        reserved = worst_case(parse_json(request.body or b"")[0]) if is_chat else 0
+        reserved = reservation(request)
         self.budget.reserve(reserved)
         timeout = min(self.settings.timeout + manner.stall, self.budget.seconds_left)
         exchange = await transport.perform(self.client, request, timeout, tokens=reserved, abandon=manner.abandon)

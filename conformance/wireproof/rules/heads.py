@@ -1,5 +1,6 @@
 """Status, media type and headers, as the loaded document describes them; and the transfer itself."""
 
+from wireproof.chat import NO_CAP
 from wireproof.contract.document import CHAT, JSON
 from wireproof.contract.schema import preview
 from wireproof.exchange import Json
@@ -18,7 +19,7 @@ def key_not_echoed(seen: Traffic) -> Findings:
 
 @rule("response.bounded", when=lambda seen: seen.reply.intent and seen.reply.status)
 def bounded(seen: Traffic) -> Findings:
-    if seen.reply.exchange.ending == "oversize" and (seen.reply.ask.cap or 0) >= 1_000_000:
+    if seen.reply.exchange.ending == "oversize" and (seen.reply.ask.cap or 0) >= NO_CAP:
         yield Undecided("the request had no small cap")
     elif seen.reply.exchange.ending == "oversize":
         yield Finding("end of body", "a short answer to a request with a small cap", seen.reply.exchange.detail)

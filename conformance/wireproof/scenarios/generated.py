@@ -102,10 +102,9 @@ async def invalid_requests(gateway: Gateway) -> None:
 
 async def _try_while_cheap(gateway: Gateway, faults: list["Broken"]) -> None:
     """Faults that a gateway may let through, at the cost of a completion each. Wrong types crash most."""
-    queue, allowance = (
-        sorted(faults, key=lambda broken: ("type", "missing", "pattern", "enum", "bound").index(broken.fault)),
-        MOST_LET_THROUGH,
-    )
+    order = ("type", "missing", "pattern", "enum", "bound")
+    queue = sorted(faults, key=lambda broken: order.index(broken.fault))
+    allowance = MOST_LET_THROUGH
     while wave := queue[:allowance]:
         replies = await together(try_broken(gateway, broken, stream=n % 2 == 1) for n, broken in enumerate(wave))
         queue, allowance = queue[len(wave) :], allowance - sum(reply.ok for reply in replies)
