@@ -3,9 +3,10 @@ import json
 import os
 import re
 import signal
+import socket
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
@@ -33,6 +34,23 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in [name for name in os.environ if name.startswith("WIREPROOF_") and name != "WIREPROOF_REAL"]:
         monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def spare_port():
+    """Gives ports that refuse connections, and that the system hands to no one else until the test ends.
+
+    Each is bound but not listening, so a server that is told its number can still take it.
+    """
+    with ExitStack() as held:
+
+        def reserve():
+            holder = held.enter_context(socket.socket())
+            holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            holder.bind(("", 0))
+            return holder.getsockname()[1]
+
+        yield reserve
 
 
 async def demo(*faults, profile="square1", relay=False, gateway=None, **settings):

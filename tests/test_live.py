@@ -9,7 +9,6 @@ import pytest
 from conftest import KEY, demo, evidence, failing, in_thread, run_against, wireproof
 from wireproof.config import Settings
 from wireproof.contract import load_contract
-from wireproof.engine import embedded
 from wireproof.live.budget import worst_case
 from wireproof.live.pacing import duration
 from wireproof.live.target import Target
@@ -37,10 +36,8 @@ async def test_a_wrong_key_or_model_ends_the_run_at_once(key, model, message):
     assert message in problem
 
 
-def test_a_wrong_url_ends_the_run_at_once():
-    done = wireproof(
-        "run", "--base-url", f"http://127.0.0.1:{embedded.free_port()}", "--profile", "openai", "--out", "out"
-    )
+def test_a_wrong_url_ends_the_run_at_once(spare_port):
+    done = wireproof("run", "--base-url", f"http://127.0.0.1:{spare_port()}", "--profile", "openai", "--out", "out")
     assert (done.returncode, done.text.count("cannot reach"), len(evidence())) == (3, 1, 1)
 
 
@@ -206,8 +203,8 @@ async def test_wait_outlasts_a_slow_start():
     assert 503 not in {line["response"]["status"] for line in evidence()}
 
 
-async def test_an_upstream_that_nothing_reaches_is_incomplete():
-    report = await run_against(square1(), upstream_port=embedded.free_port())
+async def test_an_upstream_that_nothing_reaches_is_incomplete(spare_port):
+    report = await run_against(square1(), upstream_port=spare_port())
     assert (report.gate.exit_code, "nothing reached the scripted upstream" in report.incomplete[0]) == (3, True)
 
 

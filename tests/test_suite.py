@@ -44,8 +44,8 @@ async def test_x_stops_sending_at_the_first_failure():
 
 
 @pytest.mark.parametrize("option", ["--collect-only", "--setup-only"])
-def test_looking_sends_nothing(option):
-    done = python(*SUITE, "--wireproof-base-url", f"http://127.0.0.1:{embedded.free_port()}", option)
+def test_looking_sends_nothing(option, spare_port):
+    done = python(*SUITE, "--wireproof-base-url", f"http://127.0.0.1:{spare_port()}", option)
     assert (done.returncode, Path("out").exists()) == (0, False)
 
 

@@ -54,14 +54,25 @@ class _Server(uvicorn.Server):
         return nullcontext()  # signals belong to the command
 
 
-@asynccontextmanager
-async def serve(handler: Handler, host: str = "127.0.0.1", port: int = 0) -> AsyncIterator[str]:
-    """Serve in the running loop, and give the base URL. A client's disconnect cancels its handler."""
+def listen(host: str = "127.0.0.1", port: int = 0) -> socket.socket:
+    """Take a port now, so that its number can be given out before anything is served on it."""
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise InputError(f"cannot listen on {host}:{port}: {error.strerror}") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port, *_ = listener.getsockname()
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+@asynccontextmanager
+async def serve(handler: Handler, listener: socket.socket | None = None) -> AsyncIterator[str]:
+    """Serve in the running loop, and give the base URL. A client's disconnect cancels its handler."""
+    listener = listener or listen()
 
     async def app(scope: Message, receive: Any, send: Any) -> None:
         await _answer(handler, scope, receive, send)
@@ -82,7 +93,7 @@ async def serve(handler: Handler, host: str = "127.0.0.1", port: int = 0) -> Asy
     server.lifespan = config.lifespan_class(config)
     await server.startup([listener])
     try:
-        yield f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        yield url_of(listener)
     finally:
         server.servers[0].close()
         for connection in list(server.server_state.connections):

@@ -12,7 +12,6 @@ import pytest
 from conftest import KEY, ROOT
 from wireproof.config import Settings
 from wireproof.engine import live
-from wireproof.engine.embedded import free_port
 from wireproof.engine.output import Output
 
 pytestmark = pytest.mark.real
@@ -46,11 +45,11 @@ def documented(language, port, upstream):
     return text.replace(":9000", f":{upstream}").replace(":8080", f":{port}")
 
 
-def test_llama_server():
+def test_llama_server(spare_port):
     options = "--alias smol --host 127.0.0.1 -t 1 -c 8192 -np 4 --jinja --offline --no-ui --cache-ram 0"
     model = ["-m", SERVERS / "smol.gguf", "--chat-template-file", HERE / "tools.jinja"]
     with started(
-        SERVERS / "llama/bin/llama-server", *model, *options.split(), "--port", port := free_port(), "--api-key", KEY
+        SERVERS / "llama/bin/llama-server", *model, *options.split(), "--port", port := spare_port(), "--api-key", KEY
     ):
         for _ in range(RUNS):
             report = run(port)
@@ -63,9 +62,9 @@ def test_llama_server():
             }
 
 
-def test_ollama():
+def test_ollama(spare_port):
     env = {
-        "OLLAMA_HOST": f"127.0.0.1:{(port := free_port())}",
+        "OLLAMA_HOST": f"127.0.0.1:{(port := spare_port())}",
         "OLLAMA_NO_CLOUD": "1",
         "OLLAMA_MODELS": str(Path.cwd()),
     }
@@ -79,8 +78,8 @@ def test_ollama():
             assert broken(report, "warn") >= {"chunks.role", "refuses.malformed"}
 
 
-def test_litellm():
-    port, upstream = free_port(), free_port()
+def test_litellm(spare_port):
+    port, upstream = spare_port(), spare_port()
     Path("litellm.yaml").write_text(documented("yaml", port, upstream))
     offline = ["MODEL_COST_MAP", "ANTHROPIC_BETA_HEADERS", "AUTOROUTER_PRESETS", "BLOG_POSTS", "POLICY_TEMPLATES"]
     env = {f"LITELLM_LOCAL_{name}": "True" for name in offline} | {
@@ -95,8 +94,8 @@ def test_litellm():
     assert "relay.answer-intact" in broken(report, "pass")
 
 
-def test_portkey():
-    port, upstream = free_port(), free_port()
+def test_portkey(spare_port):
+    port, upstream = spare_port(), spare_port()
     server = SERVERS / "portkey/node_modules/@portkey-ai/gateway/build/start-server.js"
     headers = {"x-portkey-provider": "openai", "x-portkey-custom-host": f"http://127.0.0.1:{upstream}/v1"}
     with started("node", "-r", HERE / "loopback.cjs", server, f"--port={port}", "--headless"):
@@ -105,8 +104,8 @@ def test_portkey():
 
 
 @pytest.mark.parametrize("careless", [False, True])
-def test_nginx(careless):
-    port, upstream = free_port(), free_port()
+def test_nginx(careless, spare_port):
+    port, upstream = spare_port(), spare_port()
     settings = documented("nginx", port, upstream)
     if careless:
         settings = re.sub(r".*(proxy_intercept_errors|error_page).*", "", settings)

@@ -78,18 +78,19 @@ def serve(
     own = os.environ.get("WIREPROOF_API_KEY", "").strip()
     keys = () if keyless else (admission.KEY, admission.LEGACY_KEY, *filter(None, [own]))
 
-    async def listen() -> None:
+    async def answer() -> None:
+        listener = serving.listen(host, port)
         if recordings:
-            server, details = serving.serve(Playback(recordings), host, port), "Playing recordings back"
+            server, details = serving.serve(Playback(recordings), listener), "Playing recordings back"
         else:
-            server = embedded.reference(load_contract(profile), faults, host=host, port=port, keys=keys, **tuning)
+            server = embedded.reference(load_contract(profile), faults, listener=listener, keys=keys, **tuning)
             details = f"Serving {profile}, model {admission.CHAT_MODEL}, key {admission.KEY if keys else 'not needed'},"
         async with server as url:
             click.echo(f"{details} at {url}/v1")
             await asyncio.Event().wait()
 
     with suppress(KeyboardInterrupt):
-        asyncio.run(listen())
+        asyncio.run(answer())
 
 
 COMMANDS = [proxy, serve]

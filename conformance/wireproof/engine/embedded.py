@@ -4,7 +4,7 @@ import asyncio
 import socket
 from collections import Counter
 from collections.abc import AsyncIterator, Iterable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
 from typing import Any
 
 import httpx
@@ -22,12 +22,7 @@ from wireproof.reference.gateway import Reference
 from wireproof.reference.relay import Relay
 from wireproof.rules import Outcomes
 from wireproof.scenarios import plan
-from wireproof.serving import serve
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
+from wireproof.serving import listen, serve, url_of
 
 
 @asynccontextmanager
@@ -36,8 +31,7 @@ async def reference(
     fault_names: Iterable[str] = (),
     *,
     upstream: str = "",
-    host: str = "127.0.0.1",
-    port: int = 0,
+    listener: socket.socket | None = None,
     **options: Any,
 ) -> AsyncIterator[str]:
     """Serve the reference gateway, as a relay if it is given an upstream, and give its URL."""
@@ -47,17 +41,17 @@ async def reference(
             httpx.AsyncClient(timeout=None, trust_env=False, verify=upstream.startswith("https"))
         )
         yield await stack.enter_async_context(
-            serve(Relay(gateway, upstream, client) if upstream else gateway, host, port)
+            serve(Relay(gateway, upstream, client) if upstream else gateway, listener)
         )
 
 
 async def demo(output: Output, fault_names: Iterable[str] = (), *, relay: bool = False, **options: Any) -> None:
     """The whole suite against the reference gateway, over real HTTP."""
-    port = free_port() if relay else None
-    upstream = f"http://127.0.0.1:{port}/v1" if relay else ""
-    async with reference(output.contract, fault_names, upstream=upstream, **options) as url:
-        output.settings = replace(output.settings, base_url=url, upstream_port=port)
-        await live.run(output, admission.KEY)
+    with listen() if relay else nullcontext() as listener:
+        upstream = f"{url_of(listener)}/v1" if listener else ""
+        async with reference(output.contract, fault_names, upstream=upstream, **options) as url:
+            output.settings = replace(output.settings, base_url=url)
+            await live.run(output, admission.KEY, upstream_listener=listener)
 
 
 def rehearse(settings: Settings) -> tuple[Counter[str], Counter[str]]:

@@ -1,6 +1,7 @@
 """A live run: open a session, learn the models, and play the cases."""
 
 import asyncio
+import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
@@ -75,18 +76,24 @@ class Live:
 
 @asynccontextmanager
 async def connect(
-    settings: Settings, contract: Contract, target: Target, observe: Callable[[Exchange], Outcomes], peers: int = 1
+    settings: Settings,
+    contract: Contract,
+    target: Target,
+    observe: Callable[[Exchange], Outcomes],
+    peers: int = 1,
+    upstream_listener: socket.socket | None = None,
 ) -> AsyncIterator[Live]:
     """Raises IncompleteError if the URL, the key or every model is wrong."""
     async with AsyncExitStack() as stack:
         session = Session(settings, contract, target, await stack.enter_async_context(target.client()), observe, peers)
         upstream, hint = None, ""
-        if settings.upstream_port:
+        if upstream_listener or settings.upstream_port:
             from wireproof.reference.upstream import Upstream
-            from wireproof.serving import serve
+            from wireproof.serving import listen, serve
 
             upstream = Upstream(settings.models, target.key)
-            url = await stack.enter_async_context(serve(upstream, settings.upstream_host, settings.upstream_port))
+            listener = upstream_listener or listen(settings.upstream_host, settings.upstream_port or 0)
+            url = await stack.enter_async_context(serve(upstream, listener))
             session.upstream_sides = upstream.sides
             hint = f"nothing reached the scripted upstream; point the gateway's provider at {url}/v1"
         try:
@@ -103,6 +110,7 @@ async def run(
     key: str | None = None,
     work: Callable[[Live], Awaitable[None]] | None = None,
     ready: Callable[[Live], None] | None = None,
+    upstream_listener: socket.socket | None = None,
 ) -> None:
     """Play the planned cases, or other `work`, into an output that the caller then closes."""
     settings = output.settings
@@ -110,7 +118,9 @@ async def run(
     output.run.target = target.name
     output.open()
     try:
-        async with connect(settings, output.contract, target, output.observe) as live:
+        async with connect(
+            settings, output.contract, target, output.observe, upstream_listener=upstream_listener
+        ) as live:
             output.run.features, output.run.stopped = live.features, live.stopped
             output.run.unavailable = live.unavailable
             lacking = [

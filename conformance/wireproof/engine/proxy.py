@@ -14,7 +14,7 @@ from wireproof.live.target import Target
 from wireproof.live.transport import Recorder, raw_headers
 from wireproof.redaction.credentials import key_of
 from wireproof.reference.turn import Refusal, encode
-from wireproof.serving import HOP_BY_HOP, AbortError, Outgoing, play, serve
+from wireproof.serving import HOP_BY_HOP, AbortError, Outgoing, listen, play, serve
 
 MOST_LINES = 1_000_000  # recorded of one stream; the rest is still relayed
 
@@ -95,7 +95,7 @@ async def run_proxy(output: Output, host: str, port: int, ready: Callable[[str],
     async with target.client() as client:
         proxy = Proxy(target, client, output)
         try:
-            async with serve(proxy, host, port) as url:
+            async with serve(proxy, listen(host, port)) as url:
                 output.open()
                 ready(url)
                 await proxy.broken
