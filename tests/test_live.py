@@ -141,6 +141,19 @@ async def test_pacing_earns_no_429():
     assert 429 not in {line["response"]["status"] for line in evidence()}
 
 
+async def test_another_models_headroom_is_not_taken_for_ours():
+    gateway = square1(rpm=45, window=0.9)
+
+    async def others_have_room(request):
+        turn = gateway.admit(request)
+        if turn.fields.get("model") != admission.CHAT_MODEL:
+            turn.headers |= {f"x-ratelimit-{name}-requests": "3000" for name in ("limit", "remaining")}
+        return gateway.respond(turn)
+
+    assert (await run_against(others_have_room)).verdict == "conformant"
+    assert 429 not in {line["response"]["status"] for line in evidence()}
+
+
 async def test_429s_that_never_end_stop_the_run():
     gateway = square1()
 

@@ -18,8 +18,8 @@ from wireproof.engine import embedded
 SUITE = ("-m", "pytest", "--pyargs", "wireproof.suite", "--wireproof-profile", "square1", "--wireproof-out", "out")
 
 
-async def suite(*arguments, faults=(), start=SUITE, **how):
-    async with embedded.reference(load_contract("square1"), faults) as url:
+async def suite(*arguments, faults=(), start=SUITE, gateway=None, **how):
+    async with embedded.reference(load_contract("square1"), faults, **(gateway or {})) as url:
         return await in_thread(python, *start, "--wireproof-base-url", url, *arguments, **how)
 
 
@@ -30,6 +30,13 @@ async def test_pytest_and_xdist_agree_with_the_command(faults, workers):
     assert (done.returncode, failing_in(), read_report()["verdict"]) == (ran.gate.exit_code, failing(ran), ran.verdict)
     assert read_report()["run"]["narrowed"] == []
     assert wireproof("verify", "out").returncode == 0
+
+
+@pytest.mark.parametrize(("budget", "code"), [(10, 3), (215, 0)])
+async def test_xdist_workers_share_one_budget_and_one_rate_limit(budget, code):
+    done = await suite("-n", "3", "--wireproof-max-requests", budget, gateway={"rpm": 45, "window": 0.9})
+    statuses = [line["response"]["status"] for line in evidence()]
+    assert (done.returncode, len(statuses) <= budget, 429 in statuses) == (code, True, False)
 
 
 async def test_k_sends_only_what_it_selects():
@@ -90,7 +97,8 @@ async def test_own(gateway, stream):
     assert reply.text == "tide"
 """
     Path("test_own.py").write_text(source)
-    done = await suite(faults=faults, start=("-m", "pytest", "test_own.py", "--wireproof-profile", "square1"))
+    start = ("-m", "pytest", "test_own.py", "--wireproof-profile", "square1")
+    done = await suite(faults=faults, start=start, gateway={"rpm": 1, "window": 0.2})  # each test waits in its own loop
     assert summary in done.text
 
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def _announce(live: "Live") -> None:
-    live.session.budget.announce = say
+    live.session.announce = say
     for model, features in [(gateway.model, sorted(gateway.facts.features)) for gateway in live.gateways]:
         say(f"Testing {model} at {live.session.target.name}" + (f" ({', '.join(features)})" if features else ""))
 

@@ -13,6 +13,7 @@ from wireproof.engine.output import Output
 from wireproof.engine.verdict import NEEDS
 from wireproof.errors import IncompleteError
 from wireproof.exchange import Exchange
+from wireproof.live.accounts import Books, own_books
 from wireproof.live.gateway import Gateway, together
 from wireproof.live.session import Session
 from wireproof.live.target import Target
@@ -80,12 +81,13 @@ async def connect(
     contract: Contract,
     target: Target,
     observe: Callable[[Exchange], Outcomes],
-    peers: int = 1,
+    books: Books | None = None,
     upstream_listener: socket.socket | None = None,
 ) -> AsyncIterator[Live]:
     """Raises IncompleteError if the URL, the key or every model is wrong."""
     async with AsyncExitStack() as stack:
-        session = Session(settings, contract, target, await stack.enter_async_context(target.client()), observe, peers)
+        client = await stack.enter_async_context(target.client())
+        session = Session(settings, contract, target, client, observe, books or own_books())
         upstream, hint = None, ""
         if upstream_listener or settings.upstream_port:
             from wireproof.reference.upstream import Upstream

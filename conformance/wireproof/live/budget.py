@@ -3,14 +3,13 @@
 import asyncio
 import math
 import time
-from collections.abc import Callable
-from contextlib import suppress
 from typing import NoReturn
 
 from wireproof.chat import NO_CAP, as_dict, as_int, parse_json
 from wireproof.config import Settings
 from wireproof.errors import IncompleteError
 from wireproof.exchange import Request
+from wireproof.live.accounts import Books
 
 UNCAPPED = 64  # tokens reserved for the few probes that a one-word task and stop sequences bound, not a cap
 
@@ -35,44 +34,50 @@ def reservation(request: Request) -> int:
 class Budget:
     """Limits on requests, output tokens and time. Once the run is stopped, nothing more is sent."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, books: Books) -> None:
+        self._settings, self._books = settings, books
         self._deadline = time.monotonic() + (settings.max_seconds or math.inf)
-        self._stopping = asyncio.Event()
-        self.stopped: IncompleteError | None = None
-        self.requests = self.tokens = 0
-        self.announce: Callable[[str], None] = lambda text: None  # for a wait long enough to wonder at
+        self._stopped: IncompleteError | None = None
 
     @property
     def seconds_left(self) -> float:
         return self._deadline - time.monotonic()
 
     def stop(self, reason: IncompleteError) -> NoReturn:
-        self.stopped = self.stopped or reason
-        self._stopping.set()
-        raise self.stopped
+        self._stopped = self._stopped or reason
+        with self._books() as accounts:
+            accounts.stopped = accounts.stopped or str(self._stopped)
+        raise self._stopped
 
     def check(self, seconds: float = 0) -> None:
-        if self.stopped:
-            raise self.stopped
+        with self._books() as accounts:
+            if accounts.stopped:
+                raise self._stopped or IncompleteError(accounts.stopped)
         if seconds >= self.seconds_left:
             self.stop(BudgetSpentError(f"the budget of {self._settings.max_seconds:g} s is spent"))
 
     def reserve(self, tokens: int) -> None:
         self.check()
-        if self.requests >= (self._settings.max_requests or math.inf):
-            self.stop(BudgetSpentError(f"the budget of {self._settings.max_requests} requests is spent"))
-        if self.tokens + tokens > (self._settings.max_output_tokens or math.inf):
-            self.stop(BudgetSpentError(f"the budget of {self._settings.max_output_tokens} output tokens is spent"))
-        self.requests += 1
-        self.tokens += tokens
+        most_requests, most_tokens = self._settings.max_requests, self._settings.max_output_tokens
+        with self._books() as accounts:
+            if accounts.requests >= (most_requests or math.inf):
+                limit = f"{most_requests} requests"
+            elif accounts.tokens + tokens > (most_tokens or math.inf):
+                limit = f"{most_tokens} output tokens"
+            else:
+                accounts.requests += 1
+                accounts.tokens += tokens
+                return
+        self.stop(BudgetSpentError(f"the budget of {limit} is spent"))
 
     def settle(self, reserved: int, spent: int) -> None:
-        self.tokens += spent - reserved
+        with self._books() as accounts:
+            accounts.tokens += spent - reserved
 
     async def sleep(self, seconds: float) -> None:
         """Wait, unless the run stops first or its time would run out."""
         self.check(seconds)
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._stopping.wait(), seconds)
-        self.check()
+        until = time.monotonic() + seconds
+        while (left := until - time.monotonic()) > 0:
+            await asyncio.sleep(min(left, 0.1))
+            self.check()

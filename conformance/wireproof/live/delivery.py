@@ -12,8 +12,9 @@ from msgspec.structs import replace
 
 from wireproof.errors import IncompleteError
 from wireproof.exchange import Intent, Request
-from wireproof.live.pacing import Lane, advised_wait
+from wireproof.live.pacing import advised_wait
 from wireproof.live.session import Manner, Session
+from wireproof.live.slots import Lane
 from wireproof.reply import Reply
 from wireproof.rules import Outcomes
 
@@ -84,7 +85,8 @@ class Delivery:
             if wait > min(patience, session.patience - limited_for):
                 session.budget.stop(IncompleteError(f"the gateway would keep us waiting too long: {reply.gist}"))
             if reply.status == 429:
-                session.pacer(self.intent.model).pause(wait)
+                with session.books() as accounts:
+                    accounts.window(self.intent.model).pause(wait)
             await session.budget.sleep(wait)
             if failures >= QUICK_ATTEMPTS and reply.status != 429 and (settled := await self._confirm()):
                 return settled

@@ -1,22 +1,18 @@
-"""Good manners: how many requests are in flight, and how fast the rate-limit headers let them go."""
+"""Good manners: how fast the rate-limit headers let requests go, and how long a refusal asks us to wait."""
 
-import asyncio
 import math
 import re
 import time
-from collections import deque
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from typing import Literal
+
+from msgspec import Struct
 
 from wireproof.chat import as_text
-from wireproof.live.budget import Budget
 from wireproof.reply import Reply
 
-Lane = Literal["alone", "refusal", "completion"]
 LONGEST_WINDOW = 120
+REMEMBERED = 4096  # requests
 _UNITS = {"h": 3600, "m": 60, "s": 1, "ms": 0.001, "": 1}
 
 
@@ -48,123 +44,67 @@ def advised_wait(reply: Reply) -> float | None:
     return None
 
 
-class Slots:
-    """Bounds the requests in flight. Refusals take turns with completions, whose headers inform the pacer."""
+class Window(Struct):
+    """A lower bound on the requests that one model's rate limit still allows, counting those in flight."""
 
-    def __init__(self, most: int) -> None:
-        self._most = most
-        self._limit = float(most)
-        self._running = self._refusals_in_a_row = 0
-        self._alone = False
-        self._waiting: dict[Lane, deque[asyncio.Future[None]]] = {
-            "alone": deque(),
-            "refusal": deque(),
-            "completion": deque(),
-        }
-
-    def narrow(self) -> None:
-        self._limit = max(1, min(self._limit, self._running + 1) / 2)
-
-    def widen(self) -> None:
-        self._limit = min(self._most, self._limit + 0.25 / self._limit)
-
-    @asynccontextmanager
-    async def take(self, lane: Lane) -> AsyncIterator[None]:
-        turn = asyncio.get_running_loop().create_future()
-        self._waiting[lane].append(turn)
-        self._admit()
-        try:
-            await turn
-            yield
-        finally:
-            if turn.cancelled():
-                with suppress(ValueError):
-                    self._waiting[lane].remove(turn)
-            else:
-                self._running -= 1
-                self._alone = False
-            self._admit()
-
-    def _admit(self) -> None:
-        alone, refusals, completions = self._waiting.values()
-        while not self._alone and self._running < (1 if alone else int(self._limit)):
-            queue = alone or (refusals if self._refusals_in_a_row < 3 else completions) or refusals or completions
-            if not queue:
-                return
-            if not (turn := queue.popleft()).done():
-                self._refusals_in_a_row = self._refusals_in_a_row + 1 if queue is refusals else 0
-                self._alone = queue is alone
-                self._running += 1
-                turn.set_result(None)
-
-
-@dataclass
-class Ticket:
-    sent: float
-    finished: float = math.inf
-
-
-class Pacer:
-    """Keeps a lower bound on the requests that the window still allows, counting those in flight."""
-
-    def __init__(self, budget: Budget, peers: int) -> None:
-        self._budget, self._peers = budget, peers
-        self._tickets: deque[Ticket] = deque(maxlen=4096)
-        self._allowance: int | None = None  # None until the headers say
-        self._limit = 0
-        self._window = self._resets = self._refilled = self._paused_until = 0.0
-        self._trusted, self._announced = True, False
+    requests: dict[float, float] = {}  # when each was sent, and when it finished
+    allowance: int | None = None  # None until the headers say
+    limit: int = 0
+    length: float = 0
+    resets: float = 0
+    refilled: float = 0
+    paused_until: float = 0
+    trusted: bool = True
 
     @property
     def has_headroom(self) -> bool:
         """Whether the headers say that the rate limit is not near."""
-        return (self._allowance or 0) > 2
+        return (self.allowance or 0) > 2
+
+    @property
+    def is_idle(self) -> bool:
+        return math.inf not in self.requests.values()
 
     def pause(self, seconds: float) -> None:
-        self._paused_until = max(self._paused_until, time.monotonic() + seconds)
+        self.paused_until = max(self.paused_until, time.monotonic() + seconds)
 
-    async def admit(self, *, paced: bool = True) -> Ticket:
-        while paced and (wait := self._wait()) > 0:
-            if wait > 3 and not self._announced and all(ticket.finished < math.inf for ticket in self._tickets):
-                self._announced = True
-                self._budget.announce(f"Waiting {wait:.0f} s for the rate limit")
-            await self._budget.sleep(min(wait, 0.1))  # an answer in flight may bring better news
-        self._announced = False
-        if self._allowance is not None:
-            self._allowance -= 1
-        self._tickets.append(ticket := Ticket(time.monotonic()))
-        return ticket
-
-    def _wait(self) -> float:
+    def wait(self) -> float:
+        """The seconds until another request may go."""
         now = time.monotonic()
-        if self._allowance is not None and self._allowance <= 0 and self._trusted:
-            if now < self._resets:
-                return self._resets - now
+        if self.allowance is not None and self.allowance <= 0 and self.trusted:
+            if now < self.resets:
+                return self.resets - now
             # A sliding window frees only the requests that have aged out of it.
-            recent = [ticket.sent for ticket in self._tickets if ticket.sent > now - self._window]
-            self._allowance = max(1, self._limit - len(recent))
-            self._refilled, self._resets = now, min(recent, default=now) + self._window
-        return self._paused_until - now
+            recent = [sent for sent in self.requests if sent > now - self.length]
+            self.allowance = max(1, self.limit - len(recent))
+            self.refilled, self.resets = now, min(recent, default=now) + self.length
+        return self.paused_until - now
 
-    def learn(self, ticket: Ticket, reply: Reply) -> None:
-        ticket.finished = time.monotonic()
+    def take(self) -> float:
+        """Count a request that goes now. The time that this gives is its name."""
+        if self.allowance is not None:
+            self.allowance -= 1
+        if len(self.requests) >= REMEMBERED:
+            del self.requests[next(iter(self.requests))]
+        sent = max(time.monotonic(), next(reversed(self.requests), 0) + 1e-6)  # some clocks are coarse
+        self.requests[sent] = math.inf
+        return sent
+
+    def finish(self, sent: float) -> None:
+        self.requests[sent] = time.monotonic()
+
+    def learn(self, sent: float, reply: Reply) -> None:
         limit, remaining, reset = (
             duration(reply.headers.get(f"x-ratelimit-{name}-requests", "")) for name in ("limit", "remaining", "reset")
         )
-        if remaining is None or not limit or ticket.sent < self._refilled or (reset or 0) > LONGEST_WINDOW:
+        if remaining is None or not limit or sent < self.refilled or (reset or 0) > LONGEST_WINDOW:
             return
         reset = 60 if reset is None else reset
-        if (
-            self._refilled
-            and not remaining
-            and reply.ok
-            and sum(t.sent > ticket.sent - reset for t in self._tickets) < limit / 4
-        ):
-            self._trusted = False  # still "none left" after a full wait: from now on only a 429 slows us
-        overlapping = sum(other.finished > ticket.sent for other in self._tickets) - 1
-        # Peers' requests in flight are unknown, so each takes only its share of what was left.
-        mine = int(remaining) if self._peers == 1 else int(remaining) // (2 * self._peers)
-        self._allowance = min(mine, max(self._allowance or 0, mine - overlapping))
-        self._limit, self._window = int(limit) // self._peers, max(self._window, reset + 1)
+        is_ours = sum(other > sent - reset for other in self.requests) >= limit / 4
+        if self.refilled and not remaining and reply.ok and not is_ours:
+            self.trusted = False  # still "none left" after a full wait: from now on only a 429 slows us
+        overlapping = sum(finished > sent for finished in self.requests.values()) - 1
+        self.allowance = min(int(remaining), max(self.allowance or 0, int(remaining) - overlapping))
+        self.limit, self.length = int(limit), max(self.length, reset + 1)
         head = reply.exchange.timing.headers if reply.exchange.timing else 0
-        self._resets = ticket.sent + head + reset + 1  # the header may be rounded down
+        self.resets = sent + head + reset + 1  # the header may be rounded down

@@ -12,8 +12,10 @@ from wireproof.contract import Contract
 from wireproof.errors import IncompleteError
 from wireproof.exchange import Exchange, Intent, Request
 from wireproof.live import transport
+from wireproof.live.accounts import Books
 from wireproof.live.budget import Budget, reservation
-from wireproof.live.pacing import Pacer, Slots, advised_wait
+from wireproof.live.pacing import advised_wait
+from wireproof.live.slots import Slots
 from wireproof.live.target import Target
 from wireproof.reply import Reply
 from wireproof.rules import Outcomes
@@ -40,35 +42,49 @@ class Session:
     target: Target
     client: httpx.AsyncClient
     observe: Callable[[Exchange], Outcomes]  # stores and judges each exchange as it arrives
-    peers: int = 1  # processes, this one included, that share the key's rate limit
+    books: Books
+    announce: Callable[[str], None] = lambda text: None  # for a wait long enough to wonder at
     upstream_sides: Callable[[Request], Awaitable[tuple[Exchange, ...]]] | None = None
     shrunk: dict[str, Exchange] = field(default_factory=dict)  # by rule: a failing drawn request, made small
     timeouts: int = 0
 
     def __post_init__(self) -> None:
-        self.budget = Budget(self.settings)
+        self.budget = Budget(self.settings, self.books)
         self.slots = Slots(self.settings.concurrency)
-        self._pacers: dict[str, Pacer] = {}
+        self._announced = False
 
     @property
     def patience(self) -> float:
         """The seconds that one request may spend waiting to be retried."""
         return min(80, 10 * self.settings.timeout)
 
-    def pacer(self, model: str) -> Pacer:
-        return self._pacers.setdefault(model, Pacer(self.budget, self.peers))
+    async def _take_turn(self, model: str, paced: bool) -> tuple[str, float]:
+        """Wait until a model's rate limit has room, and count one request against it."""
+        while True:
+            with self.books() as accounts:
+                model = model or next(reversed(accounts.windows), "")  # the model list may count against a limit too
+                window = accounts.window(model)
+                if not paced or (wait := window.wait()) <= 0:
+                    self._announced = False
+                    return model, window.take()
+            if wait > 3 and window.is_idle and not self._announced:
+                self._announced = True
+                self.announce(f"Waiting {wait:.0f} s for the rate limit")
+            await self.budget.sleep(min(wait, 0.1))  # an answer in flight may bring better news
 
     async def attempt(self, request: Request, intent: Intent, manner: Manner) -> tuple[Reply, Outcomes]:
         """Pace, reserve, send, redact, store and judge."""
-        pacer = self.pacer(intent.model)
-        ticket = await pacer.admit(paced=manner.paced)
+        model, sent = await self._take_turn(intent.model, manner.paced)
         reserved = reservation(request)
         self.budget.reserve(reserved)
         timeout = min(self.settings.timeout + manner.stall, self.budget.seconds_left)
         exchange = await transport.perform(self.client, request, timeout, tokens=reserved, abandon=manner.abandon)
         sides = await self.upstream_sides(request) if self.upstream_sides else ()
         reply = Reply(self.target.redactor.scrub(replace(exchange, intent=intent, upstream=sides)))
-        pacer.learn(ticket, reply)
+        with self.books() as accounts:
+            accounts.window(model).finish(sent)
+            if reply.model == model and reply.status != 401:  # other models and keys have windows of their own
+                accounts.window(model).learn(sent, reply)
         self.budget.settle(reserved, 0 if reply.refused else reply.counted("completion_tokens") or reserved)
         outcomes = self.observe(reply.exchange)
         if reply.code in self.contract.profile.exhausted and intent.kind != "scripted":

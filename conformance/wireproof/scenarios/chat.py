@@ -106,7 +106,8 @@ async def ask_after(gateway: Gateway, hang_up: Callable[[], Awaitable[object]]) 
         reply = await gateway.send(gateway.ask(), ABANDONED, manner=ONCE, attempt=attempt, confirming=last)
         if last or not reply.failure:
             return
-        slot_leak = gateway.session.pacer(gateway.model).has_headroom or re.search("parallel|concurren", reply.gist)
+        with gateway.session.books() as accounts:
+            slot_leak = accounts.window(gateway.model).has_headroom or re.search("parallel|concurren", reply.gist)
         if reply.status == 429 and not slot_leak:
             await gateway.send(gateway.ask(), ABANDONED, attempt=attempt + 1)  # it may be the rate limit
             return

@@ -4,6 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import AsyncIterator, Generator
 from contextlib import asynccontextmanager
+from pathlib import Path
 from typing import Any
 
 import click
@@ -15,6 +16,7 @@ from wireproof.engine import live, replay
 from wireproof.engine.output import Output
 from wireproof.errors import IncompleteError, InputError, interrupt_on_signals
 from wireproof.exchange import Exchange
+from wireproof.live.accounts import own_books, shared_books
 from wireproof.live.gateway import Facts, Gateway
 from wireproof.live.session import Session
 from wireproof.live.target import Target
@@ -51,13 +53,11 @@ class Runner:
                 raise InputError("the scripted upstream has one port, so it cannot be used with xdist")
         except InputError as error:
             raise pytest.UsageError(line(f"wireproof: {error}".replace("give --", "give --wireproof-"))) from None
-        self._workers = workers = getattr(config, "workerinput", {}).get("workercount", 1)
-        shares = {
-            name: max(value // workers, 1)
-            for name in ("max_requests", "max_output_tokens", "concurrency")
-            if (value := getattr(settings, name))
-        }
-        self.settings = replace(settings, **shares)
+        self.settings, self._books = settings, own_books()
+        if self._is_worker and config.option.basetemp:  # a worker on another machine has none
+            workers = config.workerinput["workercount"]  # type: ignore[attr-defined]
+            self.settings = replace(settings, concurrency=max(settings.concurrency // workers, 1))
+            self._books = shared_books(Path(config.option.basetemp).with_name("wireproof-accounts"))
         self.exchanges: dict[str, list[Exchange]] = defaultdict(list)  # by case
         self._played: set[str] = set()
         self._learned: tuple[str, Facts] | None = None
@@ -86,7 +86,7 @@ class Runner:
     async def connect(self) -> AsyncIterator[live.Live]:
         assert self._target
         async with live.connect(
-            self.settings, self.output.contract, self._target, self._observe, self._workers
+            self.settings, self.output.contract, self._target, self._observe, self._books
         ) as session:
             self.output.run.features |= session.features
             self.output.run.unavailable |= session.unavailable
