@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+import trustme
 from msgspec.structs import replace
 
 from conftest import FIXTURES, KEY, demo, evidence, failing, python, read_report, run_against, wireproof
@@ -22,7 +23,7 @@ from wireproof.reference import admission
 from wireproof.reference.gateway import Reference
 from wireproof.reference.turn import Refusal, encode
 from wireproof.rules.registry import RULES
-from wireproof.serving import AbortError, Outgoing, play, serve
+from wireproof.serving import AbortError, Outgoing, play, serve, url_of
 
 JSON, SSE = {"content-type": "application/json"}, {"content-type": "text/event-stream"}
 
@@ -100,6 +101,32 @@ async def test_a_tls_failure_is_one_clear_message():
         await live.run(output, KEY)
     report = output.close()
     assert (report.gate.exit_code, "SSL" in report.incomplete[0], len(evidence())) == (3, True, 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "bundle", "message"),
+    [
+        ("127.0.0.1", "ca.pem", "refused the key"),
+        ("127.0.0.1", "", "CERTIFICATE_VERIFY_FAILED"),
+        ("gateway.example", "ca.pem", "IP address mismatch"),
+    ],
+)
+async def test_the_key_goes_only_to_a_trusted_certificate(name, bundle, message):
+    authority, context, received = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH), []
+    authority.issue_cert(name).configure_cert(context)
+    authority.cert_pem.write_to_path("ca.pem")
+
+    async def refuse(reader, writer):
+        received.append(await reader.readuntil(b"\r\n\r\n"))
+        writer.write(b"HTTP/1.1 401 Unauthorized\r\ncontent-length: 0\r\n\r\n")
+        writer.close()
+
+    async with await asyncio.start_server(refuse, "127.0.0.1", ssl=context) as server:
+        url = url_of(server.sockets[0]).replace("http", "https")
+        output = Output("run", Settings(profile="openai", base_url=url, ca_bundle=bundle, out="out"))
+        await live.run(output, KEY)
+    assert message in output.close().incomplete[0]
+    assert (KEY in str(received)) == (message == "refused the key")
 
 
 def test_a_bad_ca_bundle_is_a_usage_error():

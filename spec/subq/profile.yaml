@@ -12,6 +12,7 @@ drops:
 features: [reasoning]
 codes: {context_length_exceeded: 400, validation_error: 400}
 hold_back: [/reasoning_effort, /metadata, /store, /stop, /tools, /tool_choice]
+validated: [/metadata, /store]
 
 answers:
   accepts.tools: {to: [valid tools*, optional tools]}

@@ -62,6 +62,7 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True):
     limits: dict[str, Json]
     hold_back: tuple[str, ...]
     optional: tuple[str, ...]
+    validated: tuple[str, ...] = ()
     features: tuple[str, ...] = ()
     key_prefix: str = ""
     key_required: bool = False

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from wireproof.compression import BODY_LIMIT, unpack
 from wireproof.engine.output import Output
 from wireproof.errors import InputError
-from wireproof.exchange import Request
+from wireproof.exchange import Exchange, Request
 from wireproof.live.target import Target
 from wireproof.live.transport import Recorder, raw_headers
 from wireproof.redaction.credentials import key_of
@@ -71,21 +71,21 @@ class Proxy:
             await response.aclose()
 
     def _record(self, recorder: Recorder) -> None:
-        exchange = recorder.exchange()
         try:
-            if (response := exchange.response) and (encoding := (response.headers or {}).get("content-encoding")) in (
-                "br",
-                "zstd",
-            ):
-                exchange = replace(
-                    exchange, response=replace(response, body=unpack(response.body, encoding)), timing=None
-                )
-            self._output.observe(self._target.redactor.scrub(exchange))
+            self._output.observe(self._target.redactor.scrub(_unpacked(recorder.exchange())))
         except InputError as error:
             self._output.run.stopped.append(f"an exchange was relayed but not recorded: {error}")
         except OSError as error:
             if not self.broken.done():
                 self.broken.set_exception(error)
+
+
+def _unpacked(exchange: Exchange) -> Exchange:
+    """The recorder inflates gzip as it arrives. An application may ask for other encodings, which lose their timing."""
+    response = exchange.response
+    if response and (encoding := (response.headers or {}).get("content-encoding")) in ("br", "zstd"):
+        return replace(exchange, response=replace(response, body=unpack(response.body, encoding)), timing=None)
+    return exchange
 
 
 async def run_proxy(output: Output, host: str, port: int, ready: Callable[[str], None]) -> None:

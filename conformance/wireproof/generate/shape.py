@@ -62,6 +62,10 @@ class Shape:
         """Whether a gateway may refuse the field: the profile says so, or has never heard of it."""
         return site in self.profile.optional or site.rpartition("/")[2] not in self.own_names
 
+    def may_ignore(self, site: str) -> bool:
+        """Whether a gateway may let a faulty value of this field through."""
+        return self.is_optional(site) or (self.held_back(site) and site not in self.profile.validated)
+
     @cached_property
     def fields(self) -> Json:
         properties: Json = self.forms(self.schema.source, "")[0].get("properties", {})
@@ -94,15 +98,9 @@ class Shape:
         if id(node) not in self._flat:
             self._kept.append(node)
             self._flat[id(node)] = [{}]  # what a schema that contains itself finds
-            own = {key: value for key, value in node.items() if key not in ("$ref", "$defs", "allOf", "anyOf", "oneOf")}
-            own |= {"enum": [own.pop("const")]} if "const" in own else {}
-            types = own.get("type") or list(dict.fromkeys(map(type_of, own.get("enum", ()))))
-            forms: list[Json] = [own | {"type": name} for name in ([types] if isinstance(types, str) else types)] or [
-                own
-            ]
-            groups = [[part] for part in node.get("allOf", ())] + [
-                node[key] for key in ("anyOf", "oneOf") if key in node
-            ]
+            forms = _typed(node)
+            groups = [[part] for part in node.get("allOf", ())]
+            groups += [node[key] for key in ("anyOf", "oneOf") if key in node]
             if "$ref" in node:
                 groups.append([self.schema.source["$defs"][node["$ref"].rpartition("/")[2]]])
             for group in groups:
@@ -149,6 +147,15 @@ class Shape:
 
         schemas = {"": self.schema.source} | self.profile.limits
         return {site: Draft202012Validator(schema) for site, schema in schemas.items()}
+
+
+def _typed(node: Json) -> list[Json]:
+    """A schema's own keywords, once for each type that it allows."""
+    own = {key: value for key, value in node.items() if key not in ("$ref", "$defs", "allOf", "anyOf", "oneOf")}
+    if "const" in own:
+        own["enum"] = [own.pop("const")]
+    types = own.get("type") or list(dict.fromkeys(map(type_of, own.get("enum", ()))))
+    return [own | {"type": name} for name in ([types] if isinstance(types, str) else types)] or [own]
 
 
 def _both(one: Json, other: Json) -> Json | None:

@@ -143,12 +143,8 @@ def traits(shape: Shape, request: Json) -> set[tuple[str, str]]:
         if "enum" in form or type_of(value) in ("boolean", "integer", "number"):
             found.add((spot.site, repr(value)))
         else:
-            found.add(
-                (
-                    spot.site,
-                    "largest" if size and size in (form.get("maxItems"), form.get("maxLength")) else type_of(value),
-                )
-            )
+            is_largest = size and size in (form.get("maxItems"), form.get("maxLength"))
+            found.add((spot.site, "largest" if is_largest else type_of(value)))
         if value in samples.AWKWARD and "/content" in spot.site:
             found.add(("text", value))
     return found

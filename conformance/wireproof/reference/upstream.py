@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from wireproof.contract import load_contract
 from wireproof.exchange import Ending, Exchange, Request, Response, Timing
+from wireproof.redaction.credentials import key_of
 from wireproof.reference import scripts
 from wireproof.reference.faults.registry import accept
 from wireproof.reference.gateway import Reference
@@ -44,10 +45,7 @@ class Upstream:
             if turn.refusal and _TOLERATED.match(turn.refusal.message):
                 accept(turn)
             return self._ordinary.respond(turn)
-        headers = request.headers or {}
-        credential = (headers.get("authorization") or headers.get("api-key") or headers.get("x-api-key") or "").split(
-            " "
-        )[-1]
+        credential = key_of(request)
         # A caller's key that was passed through has a rule of its own, so it is not echoed as well.
         # Nor is what a JavaScript gateway sends when it has no key.
         echoed = "none" if credential in (self._caller_key, "undefined") else credential

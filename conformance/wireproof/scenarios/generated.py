@@ -1,7 +1,7 @@
 """Cases drawn from the loaded document, and shrinking those that fail."""
 
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from wireproof.exchange import Json
 from wireproof.generate.shape import Shape
@@ -62,13 +62,12 @@ async def _shrink(gateway: Gateway, request: Json, failure: Reply, rule: str) ->
 
 
 async def try_broken(gateway: Gateway, broken: "Broken", *, stream: bool) -> Reply:
-    shape = Shape(gateway.contract)
-    field: Any = broken.path[0]
+    field = broken.path[0]
     request = broken.request | ({"stream": True} if stream and field != "stream" else {})
     if field == "max_tokens":
         request = uncapped(gateway, request)
-    ignorable = shape.is_optional(f"/{field}") or (shape.held_back(f"/{field}") and field not in ("metadata", "store"))
-    return await try_request(gateway, request, broken.cause, "optional" if ignorable else "invalid")
+    kind = "optional" if Shape(gateway.contract).may_ignore(f"/{field}") else "invalid"
+    return await try_request(gateway, request, broken.cause, kind)
 
 
 @scenario("generated.valid", serves="accepts.valid-requests", phase="drawn")
