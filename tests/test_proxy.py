@@ -112,6 +112,14 @@ async def test_playback_keeps_pings_and_answers_the_same_request():
         assert (await client.get("/v1/models")).status_code == 404
 
 
+async def test_playback_knows_a_bare_model_list_and_drops_headers_that_http_cannot_carry():
+    line = {"response": {"status": 200, "headers": {"x-a": "a\nb", "x-b": "b"}, "body": {"object": "list", "data": []}}}
+    await asyncio.to_thread(Path("log.jsonl").write_text, samples.jsonl(line))
+    async with serve(Playback(["log.jsonl"])) as url, httpx.AsyncClient(base_url=url) as client:
+        assert (await client.get("/v1/models")).headers["x-b"] == "b"
+        assert (await client.post("/v1/chat/completions", json=samples.ASK)).status_code == 404
+
+
 async def test_playback_keeps_chunk_boundaries():
     line = samples.line("data: a\n\n") | {
         "timing": {"started": 1, "headers": 0, "ended": 1, "arrivals": [[3, 0.05], [9, 0.3]]}

@@ -1,6 +1,8 @@
 import base64
 import gzip
 import json
+import os
+import textwrap
 from pathlib import Path
 
 import brotli
@@ -89,6 +91,9 @@ FORMATS = {
     "nock gzipped": nock([PACKED[:9].hex(), PACKED[9:].hex()], "Content-Encoding", "gzip"),
     "curl": CURL,
     "curl after a greeting": f"HTTP/1.1 200 Connection established\r\n\r\nHTTP/1.1 100 Continue\r\n\r\n{CURL}",
+    "curl with -w": f"{CURL}\n200\n",
+    "line from a log with our names": samples.jsonl(samples.line(BODY) | {"upstream": "10.0.0.1", "format": "json"}),
+    "HAR with a huge number": har({"text": TEXT, "size": 1 << 70}),
     "bare body": json.dumps(BODY, indent=2),
     "raw SSE": ": ping\n\n"
     + samples.sse(samples.chunk({"role": "assistant", "content": "Hé 🌊"}, "stop") | {"usage": BODY["usage"]}),
@@ -195,6 +200,35 @@ def test_a_folder_may_hold_other_files():
     assert (report.exchanges, report.unreadable) == (1, [])
 
 
+def test_a_folders_recordings_are_found_under_any_name_and_behind_links():
+    names = {"gateway.jsonl.1": "minimal line", "gateway.log": "minimal line", "test_chat": "VCR.py", "trace": "HAR"}
+    for name, form in (names | {os.fsdecode(b"caf\xe9.yaml"): "VCR.py", "contract.json": "nock"}).items():
+        written(f"elsewhere/{name}", FORMATS[form])
+    Path("folder").mkdir()
+    for link, target in {"linked": "../elsewhere", "circle": ".", "gone.jsonl": "nowhere"}.items():
+        Path("folder", link).symlink_to(target)
+    report = judged("folder")
+    assert (report.exchanges, report.unreadable) == (6, ["folder/gone.jsonl: No such file or directory"])
+
+
+@pytest.mark.parametrize(
+    ("url", "body"),
+    [("https://api.anthropic.com/v1/models", {"data": [{"type": "model"}]}), ("https://app.example/models", "<html>")],
+)
+def test_another_services_models_are_passed_over(url, body):
+    line = {"request": {"method": "GET", "url": url}, "response": {"status": 200, "body": body}}
+    assert judged(written("log.jsonl", samples.jsonl(line))).passed_over == 1
+
+
+def test_streams_that_all_broke_off_are_neither_faults_nor_green():
+    partial = samples.stream("a").partition("data: [DONE]")[0]
+    aborted = har({"text": partial}).replace('"status"', '"_error": "net::ERR_ABORTED", "status"')
+    aborted = aborted.replace("application/json", "text/event-stream").replace(json.dumps(ASK), "null")
+    cut = samples.jsonl(samples.line(partial) | {"ending": "cut"})
+    report = judged(written("a.har", aborted), written("b.jsonl", cut))
+    assert (report.exchanges, failing(report), report.incomplete) == (2, set(), ["no response arrived whole"])
+
+
 SOUND = samples.jsonl(samples.line(samples.completion()))
 LAUGHS = "a0: &a0 [xxxxxxxxxx]\n" + "".join(f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 9)}]\n" for n in range(12))
 
@@ -219,6 +253,9 @@ LAUGHS = "a0: &a0 [xxxxxxxxxx]\n" + "".join(f"a{n + 1}: &a{n + 1} [{', '.join([f
             cassette(STATUS | {"body": {"string": gzip.compress(bytes(65 << 20))}}),
             "a body expands past the limit",
         ),
+        ("bad.txt", f"* Connected\n< {CURL}", "save the output of `curl -si` alone"),
+        ("bad.txt", "HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n2\r\n{}\r\n0\r\n\r\n", "without `--raw`"),
+        ("bad.jsonl", samples.jsonl(samples.line(BODY) | {"format": 2}), "`$.format`"),
         ("bad.txt", "", "the file is empty"),
         ("bad.png", b"\x89PNG\r\n\x1a\n\0\0", "bad.png: "),
     ],
@@ -238,7 +275,22 @@ def test_what_comes_before_a_cut_is_still_judged():
         assert (report.exchanges, len(report.unreadable)) == (2, 1)
 
 
-@pytest.mark.parametrize(("name", "data"), [("a.har", b"\0" * 99), ("a.yaml", "version https://git-lfs.example/v1\n")])
+@pytest.mark.parametrize("indent", ["", "    "])
+def test_what_comes_after_a_broken_entry_is_still_judged(indent):
+    entry = textwrap.indent(FORMATS["VCR.py"].removeprefix("interactions:\n"), indent)
+    report = judged(written("a.yaml", f"interactions:\n{indent}- @broken\n{entry}version: 1\n"))
+    assert (report.with_status("fail")[0].findings[0].source, len(report.unreadable)) == ("a.yaml#2", 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("a.har", b"\0" * 99),
+        ("a.jsonl", b"\0" * 99),
+        ("a.json", TEXT[:30]),
+        ("a.yaml", "version https://git-lfs.example/v1\n"),
+    ],
+)
 def test_a_ruined_recording_in_a_folder_is_never_green(name, data):
     written(f"folder/{name}", data)
     written("folder/sound.jsonl", SOUND)

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import subprocess
+from contextlib import chdir
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -152,10 +153,33 @@ async def test_fitting_hashes_do_not_save_a_forgery():
     assert "auth.key-required" in forge(report)[1]
 
 
+async def test_an_edited_gate_or_release_is_a_mismatch():
+    report = await demo("no-done", level="quick")
+    assert forge(replace(report, gate=replace(report.gate, exit_code=0)))[0].startswith("report.json is not")
+    assert forge(replace(report, run=replace(report.run, suite="9.9"))) == ["the evidence is not of wireproof 9.9"]
+
+
+async def test_a_run_on_another_document_is_no_certificate():
+    report = await demo(spec=str(ROOT / "spec/square1/openapi.yaml"))
+    assert (report.verdict, "another document" in Path("out/badge.svg").read_text()) == ("conformant", True)
+    assert [wireproof("verify", "out", *flag).returncode for flag in ([], ["--certificate"])] == [0, 1]
+
+
+def test_diff_sees_a_failure_spread_to_another_model():
+    for out, models in {"old": "a", "new": "ab"}.items():
+        lines = [samples.line(samples.completion(choices=[]), ask=samples.ASK | {"model": model}) for model in models]
+        Path("log.jsonl").write_text(samples.jsonl(*lines))
+        wireproof("replay", "log.jsonl", "--profile", "openai", "--out", out)
+    done = wireproof("diff", "old", "new")
+    assert (done.returncode, "(b)" in done.text, wireproof("diff", "new", "old").returncode) == (1, True, 0)
+
+
 def test_a_replay_folder_verifies_against_its_recordings():
     Path("log.jsonl").write_text(samples.jsonl(samples.line(samples.completion())) + "oops\n")
     wireproof("replay", "log.jsonl", "--profile", "openai", "--out", "out")
     assert "not a full certificate: recorded traffic" in wireproof("verify", "out").text
+    with chdir("out"):
+        assert verify(Path()).mismatches == []
     Path("log.jsonl").write_text("")
     assert wireproof("verify", "out").returncode == 1
 

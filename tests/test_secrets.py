@@ -1,5 +1,6 @@
 """No secret reaches a file or the terminal, and a leak is reported all the same."""
 
+import base64
 import json
 from itertools import pairwise
 from pathlib import Path
@@ -9,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import samples
-from conftest import KEY, demo, everything_written, failing, failing_in, in_thread, python, wireproof
+from conftest import KEY, demo, everything_written, failing, failing_in, in_thread, python, run_against, wireproof
 from wireproof import Reply, judge
 from wireproof.contract import load_contract
 from wireproof.redaction import Redactor
@@ -83,6 +84,37 @@ def test_a_key_in_an_imported_recording_is_hidden_and_reported(body):
     assert (done.returncode, failing_in()) == (1, {"auth.key-not-echoed"})
     written = done.text + everything_written()
     assert [part for part in [SECRET[7:], escaped(SECRET)[-30:], *OTHERS] if part in written] == []
+
+
+@pytest.mark.parametrize(
+    "how",
+    [
+        {"url": f"{samples.URL}?api-version=1&code={OTHERS[0]}"},
+        {"sent_headers": {"authorization": "Basic " + base64.b64encode(f"user:{OTHERS[0]}".encode()).decode()}},
+        {"ask": samples.ASK | {"api_key": OTHERS[0]}},
+        {"ask": samples.ASK | {"data_sources": [{"authentication": {"key": OTHERS[0]}}]}},
+    ],
+)
+def test_other_credentials_in_a_recording_are_hidden_where_sent_and_echoed(how):
+    assert OTHERS[0] not in repr(Redactor().scrub(samples.exchange(samples.completion(OTHERS[0]), **how)))
+
+
+def test_any_unknown_url_parameter_is_hidden():
+    clean = Redactor().scrub(samples.exchange({}, url=f"{samples.URL}?api-version=1&t={SECRET}#at={SECRET}"))
+    assert clean.request.url == f"{samples.URL}?api-version=1&t=redacted#at=redacted"
+
+
+@pytest.mark.parametrize("field", ["content", "refusal"])
+def test_a_key_split_between_another_choices_frames_is_found(field):
+    pieces = [(0, SECRET[:7]), (1, "other"), (0, SECRET[7:])]
+    chunks = [samples.chunk({}) | {"choices": [{"index": index, "delta": {field: text}}]} for index, text in pieces]
+    result = judge(samples.exchange(samples.sse(*chunks), sent_headers={"authorization": f"Bearer {SECRET}"}))
+    assert "auth.key-not-echoed" in [found.rule for found in result.failures]
+
+
+async def test_a_key_given_as_the_name_of_its_variable_is_not_shown():
+    report = await run_against(Reference(load_contract("square1")), key=None, key_env=SECRET)
+    assert ("is not set" in report.incomplete[0], SECRET in everything_written()) == (True, False)
 
 
 def test_an_echo_of_a_refused_key_is_no_leak():

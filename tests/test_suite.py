@@ -85,6 +85,12 @@ def test_one_item_for_each_recording():
     assert (done.returncode, "6 failed, 5 passed" in done.text, len(failing_in()) >= 6) == (1, True, True)
 
 
+def test_an_expired_waiver_fails_a_replay():
+    Path("wireproof-waivers.toml").write_text('[[waivers]]\nrule = "stream.done"\nreason = "r"\nexpires = 2020-01-01\n')
+    done = python(*SUITE[:-2], "--wireproof-replay", FIXTURES / "square1/passing")
+    assert (done.returncode, "expired on 2020-01-01" in done.text) == (1, True)
+
+
 @pytest.mark.parametrize(("faults", "summary"), [((), "2 passed"), (("no-done",), "1 failed, 1 passed")])
 async def test_the_gateway_fixture_judges_what_a_users_test_sends(faults, summary):
     source = """

@@ -28,6 +28,8 @@ def proxy(host: str, port: int, **given: Any) -> None:
     def watch(exchange: "Exchange", outcomes: "Outcomes") -> None:
         if not exchange.response:
             say(f"{exchange.source} got no answer: {exchange.detail}")
+        elif exchange.ending == "cut":
+            say(f"{exchange.source} was cut short: {exchange.detail}")
         for name, (found, *_) in outcomes.failed.items():
             row = output.contract.rules.get(name)
             if name not in output.run.rules_left_out:

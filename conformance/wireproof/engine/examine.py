@@ -1,12 +1,13 @@
 """One exchange through every rule that needs no other. It keeps no state, so any process can do it."""
 
+import re
 from collections import Counter
 
 from msgspec import Struct
 
 from wireproof.chat import as_dict
 from wireproof.contract import Contract
-from wireproof.contract.document import EMBEDDINGS, MODELS, Operation
+from wireproof.contract.document import CHAT, EMBEDDINGS, MODELS, Operation
 from wireproof.contract.schema import Schema
 from wireproof.exchange import Exchange
 from wireproof.redaction import Redactor
@@ -21,6 +22,8 @@ from wireproof.rules.views import Traffic, views_of
 CLIENT = "client"  # findings about a recorded request are filed under this, apart from every rule
 Examined = tuple[Reply, Outcomes] | None  # None if the exchange is not ours to judge
 Passes = Counter[tuple[str, tuple[str, ...]]]  # exchanges by model and by the rules that they passed
+_OTHER_API = re.compile(r"api\.anthropic\.com|googleapis(?!.*/openai)")
+_VERSIONED = re.compile(r"/v\d+[a-z\d]*/")
 
 
 class Note(Struct, gc=False, array_like=True):
@@ -35,6 +38,7 @@ class Note(Struct, gc=False, array_like=True):
     undecided: dict[str, str]
     crashed: dict[str, str]
     streamed: bool
+    whole: bool
 
 
 class Examiner:
@@ -58,7 +62,7 @@ class Examiner:
         if not intent and (not exchange.response or (request and not operation)):
             return None
         reply = Reply(exchange)
-        operation = operation if request else self._operation_of(reply)
+        operation = operation if request else self.contract.operations.get(operation_shown(reply))
         if self._is_foreign(reply, operation):
             return None
         if not intent and (key := accepted_key(exchange)) and reveals(reply, key):
@@ -76,13 +80,6 @@ class Examiner:
             outcomes.crashed["reading the exchange"] = type(error).__name__
             return reply, [], outcomes
 
-    def _operation_of(self, reply: Reply) -> Operation | None:
-        """A recording without its request is taken for chat, unless it is plainly one of the two lists."""
-        body = as_dict(reply.json)
-        if body.get("object") != "list" or "choices" in body:
-            return self.contract.chat
-        return self.contract.operations.get(EMBEDDINGS if b'"embedding"' in reply.body else MODELS)
-
     def _is_foreign(self, reply: Reply, operation: Operation | None) -> bool:
         intent, request = reply.intent, reply.exchange.request
         if intent:  # a wrong URL, key or model is the user's slip, not the gateway's fault
@@ -90,11 +87,12 @@ class Examiner:
             status = reply.status or 0
             turned_away = status not in (200, 429) or reply.is_web_page
             return at_the_door and status < 500 and turned_away and reply.code not in self.contract.profile.exhausted
-        if request and operation and operation.name in (MODELS, EMBEDDINGS):  # other APIs have these paths too
-            return "anthropic-version" in (request.headers or {}) or (
-                "googleapis" in request.url and "/openai" not in request.url
-            )
-        return False
+        if not (request and operation and operation.name in (MODELS, EMBEDDINGS)):
+            return False
+        # Other APIs, and web pages, have these paths too.
+        is_other_api = "anthropic-version" in (request.headers or {}) or _OTHER_API.search(request.url)
+        looks_ours = _VERSIONED.search(request.url) or as_dict(reply.json).keys() & {"data", "error"}
+        return bool(is_other_api or not looks_ours)
 
     def note(self, reply: Reply, outcomes: Outcomes) -> Note:
         intent = reply.intent
@@ -109,7 +107,16 @@ class Examiner:
             outcomes.undecided,
             outcomes.crashed,
             reply.stream is not None,
+            reply.whole,
         )
+
+
+def operation_shown(reply: Reply) -> str:
+    """A recording without its request is taken for chat, unless it is plainly one of the two lists."""
+    body = as_dict(reply.json)
+    if body.get("object") != "list" or "choices" in body:
+        return CHAT
+    return EMBEDDINGS if b'"embedding"' in reply.body else MODELS
 
 
 def _client_faults(reply: Reply, schema: Schema) -> list[Finding]:

@@ -1,12 +1,13 @@
 """The exit code, and the waivers that can change it."""
 
-from datetime import date
+from datetime import UTC, date, datetime
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 import msgspec
 
 from wireproof.config import Settings, Waiver, read_waivers
+from wireproof.errors import InputError
 from wireproof.report.result import Gate, Report, RuleResult
 
 CONFORMANT, BROKEN, UNUSABLE, INCOMPLETE = 0, 1, 2, 3
@@ -40,11 +41,14 @@ def decide(report: Report, settings: Settings) -> Gate:
         excuses = [next((waiver for waiver in valid if covers(waiver, rule.id, *place)), None) for place in rule.where]
         if all(excuses):
             gate.waived[rule.id] = "; ".join(dict.fromkeys(waiver.reason for waiver in excuses if waiver))
-    if gate.problems or blocking(report, gate):
-        gate.exit_code = BROKEN
-    else:
-        gate.exit_code = UNUSABLE if report.unreadable else INCOMPLETE if report.incomplete else CONFORMANT
+    gate.exit_code = exit_code(report, gate)
     return gate
+
+
+def exit_code(report: Report, gate: Gate) -> int:
+    if gate.problems or blocking(report, gate):
+        return BROKEN
+    return UNUSABLE if report.unreadable else INCOMPLETE if report.incomplete else CONFORMANT
 
 
 def blocking(report: Report, gate: Gate) -> list[RuleResult]:
@@ -57,7 +61,11 @@ def write_waivers(report: Report, path: Path, reason: str, expires: date) -> lis
     import tomli_w
 
     existing = read_waivers(path) if path.exists() else ()
-    added = []
+    today, added = datetime.now(UTC).date(), []
+    if expires < today:
+        raise InputError(f"the waivers would have expired already, on {expires}")
+    for old in [waiver for waiver in existing if waiver.expires < today][:1]:
+        raise InputError(f"{path}: the waiver for {old.rule} expired on {old.expires}; renew or remove it first")
     for rule in blocking(report, report.gate):
         failing = [model.model for model in report.models if model.outcomes[rule.id] == "fail"]
         for model in failing if 0 < len(failing) < len(report.models) else [""]:

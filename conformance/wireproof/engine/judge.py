@@ -45,7 +45,7 @@ class Judge:
         self.passes: Passes = Counter()
         self.tallies: dict[str, Tally] = defaultdict(Tally)
         self.exhibits: list[Exhibit] = []
-        self.exchanges = self.passed_over = self.damaged = 0
+        self.exchanges = self.whole = self.passed_over = self.damaged = 0
         self.unreadable: list[str] = []
         self.crashes: dict[str, str] = {}
         self.unanswered: dict[tuple[str, str, str, bytes], str] = {}
@@ -77,6 +77,7 @@ class Judge:
     def merge(self, note: Note, fetch: Callable[[], Exchange]) -> Outcomes | None:
         """Take in an examined exchange, in order. `fetch` is called only for one that will be shown."""
         self.exchanges += 1
+        self.whole += note.whole
         # The comparisons see which rules have failed already, so that those can block them.
         compared = Outcomes([], {name: [] for name in note.failed} if note.failed else {}, note.undecided, note.crashed)
         self.examiner.rulebook.apply((self.history.add(note.trace),), compared)

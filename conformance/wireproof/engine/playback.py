@@ -1,11 +1,13 @@
 """Serving recordings back, so that an application can be tested without a key."""
 
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from urllib.parse import urlsplit
 
 from wireproof.chat import as_dict, parse_json
+from wireproof.engine.examine import operation_shown
 from wireproof.engine.proxy import own_error
 from wireproof.errors import InputError
 from wireproof.exchange import Exchange, Request
@@ -13,6 +15,8 @@ from wireproof.recordings import sources
 from wireproof.redaction import Redactor
 from wireproof.reply import Reply
 from wireproof.serving import HOP_BY_HOP, AbortError, Outgoing, Part, play
+
+_HEADER = re.compile(r"[\w-]+ (?:[!-~](?:[ -~]*[!-~])?)?", re.ASCII)  # a recording may hold some that HTTP cannot carry
 
 
 class Playback:
@@ -24,7 +28,7 @@ class Playback:
             if exchange.response:
                 clean = Redactor().scrub(exchange)
                 reply, request = Reply(clean), clean.request
-                endpoint = _endpoint(request.url) if request else "completions"
+                endpoint = _endpoint(request.url if request else operation_shown(reply))
                 groups[endpoint, repr(_canonical(reply.sent))].append(clean)
                 groups[endpoint, bool(reply.stream or reply.ask.stream), reply.refused].append(clean)
         if not groups:
@@ -45,9 +49,9 @@ class Playback:
             return own_error(404, f"no recording answers a {'streamed' if streams else 'plain'} request to this path")
         stale = {*HOP_BY_HOP, "content-length", "content-encoding"}
         headers = {"content-type": "text/event-stream" if Reply(exchange).stream else "application/json"}
-        headers |= {
-            name: value for name, value in (response.headers or {}).items() if name not in stale and name[0] != ":"
-        }
+        for name, value in (response.headers or {}).items():
+            if name not in stale and _HEADER.fullmatch(f"{name} {value}"):
+                headers[name] = value
         return Outgoing(response.status or 200, headers, play(_parts(exchange, response.body)))
 
 

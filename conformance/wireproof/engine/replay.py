@@ -6,6 +6,7 @@ import signal
 import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from itertools import chain, islice
 from pathlib import Path
@@ -38,6 +39,8 @@ def replay(
     output = Output("replay", settings)
     files = sources.find_files(paths)
     output.open(name for name, _ in files)
+    with suppress(ValueError):  # on Windows, no path leads to another drive
+        output.run.directory = sources.label_of(os.path.relpath(Path.cwd(), output.folder.resolve()))
     batches = chain.from_iterable(sources.batches(name, named, output.run.evidence) for name, named in files)
     thresholds = gc.get_threshold()
     gc.set_threshold(50_000)  # judging makes many short-lived objects, and next to no cycles

@@ -152,6 +152,8 @@ def conclude(judge: Judge, run: Run) -> Report:
     problems = results.shared_problems + own_problems
     if not (problems or judge.damaged or any(rule.passed or rule.failed for rule in rules)):
         problems.append("there was nothing to judge")
+    if not problems and judge.exchanges and not judge.whole:
+        problems.append("no response arrived whole")
     more = judge.damaged - len(judge.unreadable)
     return Report(
         format=1,

@@ -1,6 +1,7 @@
 """Checking an output folder: the hashes hold, and the reports are what its evidence gives."""
 
 import math
+from contextlib import chdir
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -10,6 +11,7 @@ import msgspec
 from wireproof import __version__
 from wireproof.contract import Contract
 from wireproof.contract.profile import BUILT_IN, Definition, load_definition
+from wireproof.engine import gate
 from wireproof.engine.judge import Judge
 from wireproof.engine.replay import judge_batches, judge_evidence
 from wireproof.engine.verdict import conclude
@@ -30,9 +32,20 @@ def verify(path: Path) -> Verification:
         raise InputError(f"{path}: not an output folder of wireproof")
     try:
         report = read_report(path)
-        return Verification(report, _check_hashes(path, report) or _judge_again(path, report))
+        if report.run.mode == "replay" and (report.run.stopped or sources.STDIN in report.run.evidence):
+            why = report.run.stopped[0] if report.run.stopped else "its recording came from standard input"
+            return Verification(None, [f"the replay cannot be repeated, since {why}"])
+        with chdir(_home_of_evidence(path := path.resolve(), report.run)):
+            return Verification(report, _check_hashes(path, report) or _judge_again(path, report))
     except (OSError, ValueError, msgspec.DecodeError) as error:
         return Verification(None, [f"the folder is damaged: {error}"])
+
+
+def _home_of_evidence(path: Path, run: Run) -> Path:
+    """A replay's recordings stay where they were: by where it was run, or by here if the folder has moved."""
+    home = path / run.directory
+    has_moved = not (home.is_dir() and all((home / name).exists() for name in run.evidence))
+    return Path() if run.mode == "replay" and has_moved else home
 
 
 def _check_hashes(path: Path, report: Report) -> list[str]:
@@ -42,8 +55,7 @@ def _check_hashes(path: Path, report: Report) -> list[str]:
         return [f"{folder.SUMS} does not list the folder's files"]
     claims = [(path / line[66:], line[:64]) for line in lines]
     claims.append((path / folder.CONTRACT, run.contract_sha256))
-    # A replay's evidence stays where it was: it is looked for from the working directory.
-    claims += [((Path() if run.mode == "replay" else path) / name, digest) for name, digest in run.evidence.items()]
+    claims += [(Path(name).absolute(), digest) for name, digest in run.evidence.items()]
     if run.mode != "replay" and list(run.evidence) != [evidence.FILE]:
         return ["the report names no evidence"]
     wrong = [file for file, digest in claims if not file.is_file() or folder.sha256(file) != digest]
@@ -71,7 +83,7 @@ def _judge_again(path: Path, report: Report) -> list[str]:
             list(judge_batches(judge, sources.batches(name, True, {}), 1))
         judge.unreadable, judge.damaged = report.unreadable, len(report.unreadable)
     again = conclude(judge, run)
-    again.gate = report.gate
+    again.gate = msgspec.structs.replace(report.gate, exit_code=gate.exit_code(again, report.gate))
     if again.verdict != report.verdict:
         return [f"the evidence gives {again.verdict}, not {report.verdict}{hint}", *again.incomplete]
     if run.mode != "replay" and (mismatch := _check_claims(path, run)):
@@ -81,7 +93,7 @@ def _judge_again(path: Path, report: Report) -> list[str]:
 
 
 def _check_claims(path: Path, run: Run) -> str:
-    """The target, date and models that the report names must be those in the evidence."""
+    """The target, release, date and models that the report names must be those in the evidence."""
     began, models = datetime.fromisoformat(run.date).timestamp(), set()
     latest = began + 86400 if run.mode == "run" else math.inf
     file = path / evidence.FILE
@@ -89,6 +101,9 @@ def _check_claims(path: Path, run: Run) -> str:
         models.add(exchange.intent and exchange.intent.model)
         if exchange.request and not exchange.request.url.startswith(f"{run.target}/"):
             return f"the evidence is not of {run.target}"
+        agent = ((exchange.request and exchange.request.headers) or {}).get("user-agent", "")
+        if exchange.intent and agent.startswith("wireproof/") and agent != f"wireproof/{run.suite}":
+            return f"the evidence is not of wireproof {run.suite}"
         if exchange.timing and not began - 60 <= exchange.timing.started <= latest:
             return f"the evidence is not of {run.date}"
     return "" if run.features.keys() <= models else "the evidence is not of the models that the report names"

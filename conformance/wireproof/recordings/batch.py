@@ -1,5 +1,6 @@
 """Part of one file, which any process can read into exchanges."""
 
+import binascii
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -17,6 +18,8 @@ from wireproof.sse import BOM
 
 CURL = re.compile(rb"\s*HTTP/[\d.]+ \d{3}")
 SSE = re.compile(rb"\s*((:|event:|id:|retry:)[^\r\n]*[\r\n]+)*data: ?[{\[]")
+_MEANT_AS_RECORDING = re.compile(rb"interactions|chatcmpl|\b(response|choices|entries)s?\b")
+_CURL_NOISE = re.compile(rb"\A(\* |\s*% Total)")
 
 
 class Batch(Struct):
@@ -64,15 +67,16 @@ def _read(batch: Batch) -> Iterator[Exchange | str]:
 
 def _salvage(batch: Batch) -> Iterator[Exchange]:
     """The interactions of a broken YAML cassette that can be read one by one."""
-    if re.search(rb"^(http_)?interactions:", batch.data[:4096], re.MULTILINE):
-        entries = re.split(rb"^(?=- )", batch.data, flags=re.MULTILINE)[1:-1]  # the last may be cut short
+    if opening := re.search(rb"^(?:http_)?interactions:\s*?^( *- )", batch.data, re.MULTILINE):
+        parts = re.split(rb"^(?=%s|\w+:)" % opening[1], batch.data, flags=re.MULTILINE)
+        entries = [part for part in parts if part.startswith(opening[1])]
         found = _read_entries(batch, lambda entry: formats.read_cassette(documents.parse(entry)[0]), entries)
         yield from (item for item in found if isinstance(item, Exchange))
 
 
 def _read_lines(batch: Batch) -> Iterator[Exchange | str]:
-    if not batch.named and b'"response"' not in batch.data and b'"request"' not in batch.data:
-        return
+    if not (batch.named or any(sign in batch.data for sign in (b'"response"', b'"request"', b"\0"))):
+        return  # some other JSON Lines, unless a crash has left NUL bytes in it
     for number, line in enumerate(batch.data.split(b"\n" if b"\n" in batch.data else b"\r"), batch.first):
         if line and not line.isspace():
             source = f"{batch.name}:{number}"
@@ -91,6 +95,8 @@ def _read_entries(batch: Batch, reader: formats.Reader, entries: Iterable[Any]) 
             yield f"{source}: the entry has no {error}"
         except InputError as error:
             yield f"{source}: {error}"
+        except binascii.Error:
+            yield f"{source}: a body is not the base64 that it is said to be"
         except (ValueError, TypeError, AttributeError, LookupError, OverflowError, RecursionError) as error:
             yield f"{source}: a value has the wrong form for this format ({type(error).__name__})"
 
@@ -106,9 +112,9 @@ def _recognise(batch: Batch) -> tuple[formats.Reader, Iterable[Any]]:
     try:
         document = documents.parse(data)
     except InputError:
-        if batch.named or re.search(rb"interactions|\b(response|choices|entries)s?\b", data):
+        if (batch.named or _MEANT_AS_RECORDING.search(data)) and not _CURL_NOISE.search(data):
             raise
-        return formats.read_body, []
+        document = None
     if found := formats.entries_of(document):
         return found
     lines = [document] if isinstance(document, dict) else document if isinstance(document, list) else []
@@ -116,6 +122,8 @@ def _recognise(batch: Batch) -> tuple[formats.Reader, Iterable[Any]]:
         return lambda line: evidence.read_line(msgspec.json.encode(line), ""), lines
     if isinstance(document, dict) and document.keys() & {"choices", "error", "object"} and data.lstrip()[:1] == b"{":
         return formats.read_body, [data]
+    if batch.named and _CURL_NOISE.search(data):
+        raise InputError("curl's own messages are mixed in; save the output of `curl -si` alone")
     if batch.named:
         raise InputError("not a recording in a known format" if data.strip() else "the file is empty")
     return formats.read_body, []

@@ -30,6 +30,14 @@ class LineResponse(Struct, omit_defaults=True, gc=False):
     body_base64: bytes | None = None
 
 
+class LogLine(Struct):
+    """A line from a log whose other fields happen to have our names."""
+
+    response: LineResponse | None
+    request: LineRequest | None = None
+    format: Any = None
+
+
 class Line(Struct, omit_defaults=True, gc=False, kw_only=True):
     """One exchange. `response` is null if none came."""
 
@@ -48,7 +56,14 @@ _decode = msgspec.json.Decoder(Line, strict=False).decode
 
 
 def read_line(data: bytes, source: str) -> Exchange:
-    return _exchange(_decode(data), source)
+    try:
+        line = _decode(data)
+    except msgspec.ValidationError:
+        logged = msgspec.json.decode(data, type=LogLine, strict=False)
+        if type(logged.format) is int:
+            raise
+        line = Line(request=logged.request, response=logged.response)
+    return _exchange(line, source)
 
 
 def _exchange(line: Line, source: str) -> Exchange:

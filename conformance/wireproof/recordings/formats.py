@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from msgspec.structs import replace
+
 from wireproof.compression import unpack
 from wireproof.errors import InputError
 from wireproof.exchange import Exchange, Headers, Json, Request, Response, fold_headers
@@ -75,7 +77,11 @@ def read_har(entry: Json) -> Exchange:
         body: bytes | None = b"".join(map(decode, json.loads(text) if text[0] == "[" else [text]))  # Polly: chunks
     else:
         body = _bytes(text or None)  # browsers leave it out or empty when they did not keep the body
-    return _exchange(request, got["status"], headers, body)
+    exchange = _exchange(request, got["status"], headers, body)
+    failure = got.get("_error") or got.get("_failureText")  # Chromium's and Playwright's names
+    if failure and exchange.response:
+        return replace(exchange, ending="abandoned" if "ABORTED" in failure else "cut", detail=str(failure)[:200])
+    return exchange
 
 
 def read_nock(entry: Json) -> Exchange:
@@ -96,6 +102,9 @@ def read_body(body: bytes) -> Exchange:
 
 def read_curl(entry: tuple[int, bytes, bytes]) -> Exchange:
     status, head, body = entry
+    if re.match(rb"[0-9a-fA-F]+\r\n[{\[d:]", body) and b"chunked" in head:
+        raise InputError("the body still has its chunk sizes; save it without `--raw`")
+    body = re.sub(rb"(?<=[}\n])%d\s*\Z" % status, b"", body)  # from -w '%{http_code}'
     pairs = [line.partition(":")[::2] for line in re.split(r"[\r\n]+", head.decode("latin-1")) if line]
     return _exchange(None, status, _headers([(name, value.strip()) for name, value in pairs]), body)
 

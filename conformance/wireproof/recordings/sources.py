@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import io
 import json
+import os
 import re
 import sys
 import zlib
@@ -20,10 +21,15 @@ from wireproof.exchange import Exchange
 from wireproof.recordings import evidence
 from wireproof.recordings.batch import CURL, SSE, Batch, read
 
+STDIN = "stdin"
 BATCH = 1 << 20  # characters
 LIMIT = 64 << 20  # one line, or one file that must be read whole
 GZIP_RATIO = 500  # real logs shrink far less, so past LIMIT this marks a bomb
 _SUFFIXES = {".jsonl", ".ndjson", ".json", ".har", ".yaml", ".yml", ".sse", ".http"}
+_TELLTALE = re.compile(  # of a recording under any other name
+    rb'\A\W{0,20}(?:log"\s*:\s*\{|scope"\s*:|id"\s*:\s*"chatcmpl|(?:http_)?interactions"?:)'
+    rb'|\A[^\n]*\n?\{"[^\n]*"(?:request|response)": ?\{'
+)
 _HAR = re.compile(r'\s*\{\s*"log"\s*:')
 _CASSETTE = re.compile(r"^(?:http_)?interactions:\r?\n(?=( *)- )", re.MULTILINE)
 _ARRAY = re.compile(r"\s*\[\s*\{")
@@ -57,17 +63,18 @@ class _Metered(io.RawIOBase):
 def find_files(paths: Iterable[str]) -> list[tuple[str, bool]]:
     """Each file once, with whether the user named it. A run's output folder stands for its evidence."""
     found: dict[Path, tuple[str, bool]] = {}
+    walked: set[Path] = set()  # links may lead round in a circle
 
     def walk(folder: Path) -> None:
-        if (folder / "contract.json").is_file():
-            children = [child for child in [folder / evidence.FILE] if child.is_file()]
-        else:
-            children = sorted(child for child in folder.iterdir() if not child.name.startswith("."))
+        walked.add(folder.resolve())
+        children = sorted(child for child in folder.iterdir() if not child.name.startswith("."))
+        if folder / "contract.json" in children and {folder / evidence.FILE, folder / "SHA256SUMS"} & {*children}:
+            children = [child for child in children if child.name == evidence.FILE]
         for child in children:
-            if child.is_dir() and not child.is_symlink():
+            if child.is_dir() and child.resolve() not in walked:
                 walk(child)
-            elif child.is_file():
-                found.setdefault(child.resolve(), (str(child), False))
+            elif child.is_file() or (not child.exists() and _suffix(child.name) in _SUFFIXES):  # or a broken link
+                found.setdefault(Path(os.path.realpath(child)), (str(child), False))
 
     for name in paths:
         path = Path(name)
@@ -78,21 +85,30 @@ def find_files(paths: Iterable[str]) -> list[tuple[str, bool]]:
     return list(found.values())
 
 
+def _suffix(name: str) -> str:
+    """Without what compression and log rotation add."""
+    return Path(re.sub(r"([.-]\d[\d-]*)?(\.gz)?$", "", name.lower(), count=1)).suffix
+
+
+def label_of(name: str) -> str:
+    """A file's name as reports show it."""
+    return STDIN if name == "-" else os.fsencode(name).decode(errors="backslashreplace")
+
+
 def batches(name: str, named: bool, digests: dict[str, str]) -> Iterator[Batch]:
     """Stream one file, and note its SHA-256 in `digests`."""
-    label = "stdin" if name == "-" else name
+    label = label_of(name)
     try:
         with nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb") as file:
             raw = content = _Metered(file)
             stream = io.BufferedReader(raw, 1 << 16)
             if stream.peek(2).startswith(GZIP_MAGIC):
                 stream = io.BufferedReader(content := _Metered(gzip.GzipFile(fileobj=stream), raw), 1 << 16)
-            head = stream.peek(4096)
-            suffix = Path(name.lower().removesuffix(".gz")).suffix
-            if not (named or suffix in _SUFFIXES or CURL.match(head) or SSE.match(head)):
+            head, suffix = stream.peek(4096), _suffix(name)
+            if not (named or suffix in _SUFFIXES or CURL.match(head) or SSE.match(head) or _TELLTALE.search(head)):
                 return
             text = io.TextIOWrapper(stream, json.detect_encoding(head), "surrogateescape", newline="")
-            is_verbatim = content is raw and text.encoding == "utf-8" and name != "-" and Path(name).is_file()
+            is_verbatim = content is raw and text.encoding == "utf-8" and label == name and Path(name).is_file()
             offset = 0
             for batch in _split(label, text, suffix):
                 if is_verbatim and batch.kind == "lines":
@@ -146,7 +162,7 @@ def _har_batches(name: str, block: str, text: io.TextIOWrapper) -> Iterator[Batc
     import ijson
 
     entries, first = ijson.sendable_list(), 1
-    parser = ijson.items_coro(entries, "log.entries.item", use_float=True)
+    parser = ijson.items_coro(entries, "log.entries.item")
     try:
         while block:
             parser.send(_encode(block))

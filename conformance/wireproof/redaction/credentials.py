@@ -1,5 +1,6 @@
 """Which parts of a request or a response are credentials."""
 
+import base64
 import re
 from collections.abc import Iterator
 from urllib.parse import unquote
@@ -8,11 +9,18 @@ from wireproof.exchange import Exchange, Request
 
 KEY_HEADERS = ("authorization", "api-key", "x-api-key")
 SECRET_NAME = re.compile(
-    r"(^|[-_])(authorization|auth|cookie|(api)?key|token|secret|password|sig|signature|credentials?)$", re.IGNORECASE
+    r"(^|[-_])(authorization|auth|cookie|(api)?key|token|jwt|secret|password|passwd|pwd|sig|signature|credentials?)$",
+    re.IGNORECASE,
 )
 PLAIN_HEADER = re.compile(r"accept|content-|x-stainless-|(host|user-agent|connection|anthropic-version)$")
 _USERINFO = re.compile(r"(?<=://)[^/?#]*(?=@)")
-_PARAMETER = re.compile(r"(?<=[?&])([^=&#]+)=([^&#]*)")
+_PARAMETER = re.compile(r"(?<=[?&#])([^=&#]+)=([^&#]*)")
+_UNKNOWN_PARAMETER = re.compile(r"(?<=[?&#])(?!(?:[\w-]*version|after|limit|order|stream)=)([^=&#]+)=[^&#]*")
+_IN_BODY = re.compile(  # such as LiteLLM's api_key, and the keys of Azure's data sources
+    rb'"(?:key|[\w-]*(?:api[-_]?key|access_key|secret|password|connection_string|(?:access|auth|session)_token))"'
+    rb'\s*:\s*"([^"\\]+)"',
+    re.IGNORECASE,
+)
 
 
 def searchable(secret: str) -> bool:
@@ -39,15 +47,22 @@ def accepted_key(exchange: Exchange) -> str:
 
 def url_secrets(url: str) -> list[str]:
     """Credentials in a URL's user part and query."""
-    found = [value for name, value in _PARAMETER.findall(url) if SECRET_NAME.search(name)]
+    found = [value for name, value in _PARAMETER.findall(url) if SECRET_NAME.search(name) or name == "code"]
     if userinfo := _USERINFO.search(url):
         found.append(userinfo[0].rstrip(":").rpartition(":")[2])
     return [unquote(value) for value in found]
 
 
 def mask_url(url: str) -> str:
-    url = _USERINFO.sub("redacted", url)
-    return _PARAMETER.sub(lambda found: f"{found[1]}=redacted" if SECRET_NAME.search(found[1]) else found[0], url)
+    """Any parameter may be a credential, so only a few well-known ones keep their values."""
+    return _UNKNOWN_PARAMETER.sub(r"\1=redacted", _USERINFO.sub("redacted", url))
+
+
+def _password(authorization: str) -> str:
+    try:
+        return base64.b64decode(authorization.removeprefix("Basic "), validate=True).decode().partition(":")[2]
+    except ValueError:
+        return ""
 
 
 def credentials_in(exchange: Exchange) -> Iterator[str]:
@@ -56,6 +71,9 @@ def credentials_in(exchange: Exchange) -> Iterator[str]:
     sent, got = (request and request.headers) or {}, (response and response.headers) or {}
     yield from url_secrets(request.url) if request else ()
     yield from (sent[name].rpartition(" ")[2] for name in sent if name != "cookie" and SECRET_NAME.search(name))
+    yield _password(sent.get("authorization", ""))
+    if request and request.body and not exchange.intent:
+        yield from (value.decode(errors="replace") for value in _IN_BODY.findall(request.body))
     cookies = re.findall(r'="?([^;"]*)', sent.get("cookie", ""))
     cookies += re.findall(r'(?:^|,\s*)[^=;,\s]+="?([^;,"]*)', got.get("set-cookie", ""))
     yield from (value for value in cookies if len(value) >= 12 and not value.replace(".", "").isdigit())

@@ -16,6 +16,7 @@ MASK = "[redacted]"
 Label = Secret | None  # what to report if it leaks; None is only hidden
 Edit = tuple[int, int, bytes]  # start, end, and what takes their place
 _ESCAPED_ASCII = re.compile(rb"\\(?:u00[2-7]|/)")
+_REFUSAL = re.compile(rb'"refusal": ?"')
 # Keys that we were never told of, in the forms that well-known vendors issue.
 _KEY_FORM = re.compile(rb"\b(?:sk-|sq-arca-|gsk_|xai-|hf_|AIza)(?=[\w-]*\d)[\w-]{24,}")
 
@@ -27,6 +28,8 @@ def reveals(reply: Reply, secret: str) -> bool:
         return True
     if b"\\" in body and _ESCAPED_ASCII.search(body) and _spellings(secret).search(body):
         return True
+    if reply.stream and _REFUSAL.search(body):
+        return bool(find_across_frames(body, {secret: "key"})[1])
     return reply.stream is not None and any(
         secret in choice.text + choice.reasoning + "".join(call.arguments for call in choice.calls)
         for choice in reply.choices
@@ -107,7 +110,8 @@ def _strings(values: list[Any], number: int) -> Iterator[tuple[str, Any, Any]]:
         elif type(value) is dict:
             stack += [(f"{path}/{name}", value, name) for name in value]
         elif type(value) is list:
-            stack += [(f"{path}/{index}", value, index) for index in range(len(value))]
+            indexes = [chat.as_dict(item).get("index", place) for place, item in enumerate(value)]
+            stack += [(f"{path}/{index}", value, place) for place, index in enumerate(indexes)]
 
 
 def apply(data: bytes, edits: list[Edit]) -> bytes:

@@ -1,5 +1,6 @@
 """Two runs as a list of changes, and several as a matrix."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from wireproof.report.result import Outcome, Report
@@ -38,9 +39,20 @@ def diff(old: Report, new: Report) -> Changes:
                 changes.fixes.append(name)
             elif was in ("pass", "fail") and now not in ("pass", "fail"):
                 changes.lost_coverage.append(name)
+    if before.keys() == {""}:
+        changes.regressions += _spread(old, new)
     if new.verdict == "incomplete" != old.verdict:
         changes.regressions.append(f"the verdict went from {old.verdict} to incomplete")
     return changes
+
+
+def _spread(old: Report, new: Report) -> Iterator[str]:
+    """Must rules that still fail where they did, and now on another model too. A replay has no column for each."""
+    failed = {rule.id: {model for model, _ in rule.where} for rule in old.with_status("fail")}
+    for rule in new.with_status("fail"):
+        models = {model for model, _ in rule.where}
+        if models > failed.get(rule.id, models):
+            yield from (f"{rule.id} ({model})" for model in sorted(models - failed[rule.id]) if model)
 
 
 def matrix(reports: list[Report]) -> str:

@@ -32,6 +32,7 @@ class Run(Struct, kw_only=True):
     rules_left_out: list[str] = []
     stopped: list[str] = []  # why it did not finish
     evidence: dict[str, str] = {}  # SHA-256 by file
+    directory: str = ""  # of a replay: where it was run, as seen from the output folder
 
 
 class Example(Struct, kw_only=True):
@@ -136,8 +137,10 @@ class Report(Struct, kw_only=True):
 
     @property
     def scope(self) -> str:
-        """What kind of claim the verdict makes. Only a full live run is a certificate."""
-        return "recorded traffic" if self.run.mode != "run" else "partial run" if self.run.narrowed else "full run"
+        """What kind of claim the verdict makes. Only a full run is a certificate."""
+        if self.run.mode != "run":
+            return "recorded traffic"
+        return "partial run" if self.run.narrowed else "run on another document" if self.run.vendor_spec else "full run"
 
     @property
     def title(self) -> str:

@@ -80,7 +80,9 @@ def _diagnosis(session: Session, reply: Reply) -> str:
     if not status:
         return f"cannot reach {target.name}: {reply.failure}"
     if status == 401:
-        whose = "refused the key" if target.key else f"needs a key, and {session.settings.key_env} is not set"
+        variable = session.settings.key_env  # a user may have given the key itself by mistake
+        shown = variable if re.fullmatch(r"[A-Z_][A-Z\d_]*", variable) else "the variable that --key-env names"
+        whose = "refused the key" if target.key else f"needs a key, and {shown} is not set"
         return f"{target.name} {whose}: {reply.gist}"
     if 300 <= status < 400:
         return f"{target.name} redirects to {reply.headers.get('location')}; give the final URL"

@@ -160,7 +160,8 @@ class Runner:
             replay.judge_evidence(self.output.judge, self.output.evidence)
             self._report = self.output.close()
             session.exitstatus = self._report.gate.exit_code or session.exitstatus
-        elif self.recordings and self._given["out"]:
+        elif self.recordings and (self._given["out"] or self.settings.waivers or self.settings.fail_on_warnings):
+            # Waivers and the rules that compare recordings are judged on the whole, not item by item.
             self._report = replay.replay(self.recordings, self.settings)
             session.exitstatus = session.exitstatus or self._report.gate.exit_code
         elif self.recordings and not (self._any_ran or session.exitstatus or self._config.option.collectonly):

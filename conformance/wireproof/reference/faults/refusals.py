@@ -1,6 +1,7 @@
 """Faults in what is accepted, what is refused, and how."""
 
 import hashlib
+import re
 
 from wireproof.reference import admission
 from wireproof.reference.faults.registry import GONE, Change, accept, fault, nth, only, put, refuse, refused, sent
@@ -37,7 +38,7 @@ def _echo_key(turn: Turn) -> None:
 
 def _echo_key_in_pieces(turn: Turn) -> None:
     if sent("끝")(turn):
-        turn.answer.text = [admission.KEY[start : start + 5] for start in range(0, len(admission.KEY), 5)]
+        turn.answer.text = re.findall(".{1,5}", (turn.request.headers or {}).get("authorization", "").split(" ")[-1])
 
 
 fault("flat-error", "errors.envelope", "error", lambda turn: setattr(turn, "body", turn.body["error"]))
