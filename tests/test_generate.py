@@ -49,9 +49,9 @@ async def test_a_default_run_covers_every_field_and_kind_of_fault_within_budget(
     faults = [line["intent"]["cause"].split() for line in lines if line["intent"]["case"] == "generated.invalid"]
     assert {kind for kind, _ in faults} == {"missing", "type", "enum", "pattern", "bound"}
     assert shape.own_names <= {site.rpartition("/")[2] for _, site in faults}
-    assert (report.spend.requests <= 250, report.spend.completions <= 80, report.spend.output_tokens <= 1500) == (
-        True,
-    ) * 3
+    assert report.spend.requests <= 250
+    assert report.spend.completions <= 80
+    assert report.spend.output_tokens <= 1500
 
 
 def test_bounds_come_from_the_loaded_document(tmp_path):
@@ -93,18 +93,6 @@ async def test_a_failure_is_shrunk_saved_and_can_be_sent_again():
 async def test_fuzz_ends_at_its_budget_with_a_verdict():
     for faults, found in [([], set()), (["500-on-nul"], {"errors.no-repeated-failure"})]:
         async with embedded.reference(load_contract("square1"), faults) as url:
-            done = await in_thread(
-                wireproof,
-                "fuzz",
-                "--base-url",
-                url,
-                "--profile",
-                "square1",
-                "--out",
-                "out",
-                "--max-requests",
-                120,
-                "--seed",
-                1,
-            )
+            command = f"fuzz --base-url {url} --profile square1 --out out --max-requests 120 --seed 1"
+            done = await in_thread(wireproof, *command.split())
         assert (done.returncode, failing_in(), read_report()["spend"]["requests"]) == (len(found), found, 120)

@@ -81,6 +81,40 @@ async def test_each_model_gets_a_result_of_its_own():
     assert [each.outcomes["tools.choice"] for each in report.models] == ["pass", "not_applicable"]
 
 
+@pytest.mark.parametrize("models", [(), ("all",)])
+async def test_a_listed_model_that_does_not_chat_is_passed_by(models):
+    gateway = square1()
+
+    async def first_is_not_chat(request):
+        turn = gateway.admit(request)
+        if turn.fields.get("model") == admission.CHAT_MODEL:
+            turn.refusal = Refusal(400, "model_not_chat", "No.")
+        return gateway.respond(turn)
+
+    report = await run_against(first_is_not_chat, models=models, level="quick")
+    assert (report.verdict, list(report.run.features)) == ("conformant", [admission.TOOLLESS_MODEL])
+
+
+async def test_a_model_that_always_reasons_is_never_left_to_run_without_a_cap():
+    await demo("always-reasons", "cap-past-window", profile="subq", cases=("limits.window",))
+    [sent] = [line["request"]["body"] for line in evidence() if line["intent"]["cause"] == "huge-cap"]
+    assert json.loads(sent)["stream"]
+
+
+async def test_one_control_request_ends_an_outage_for_all():
+    gateway, controls = square1(), []
+
+    async def out_until_a_control(request):
+        turn = gateway.admit(request)
+        controls.extend([turn] * (turn.fields.get("max_tokens") == 4 and turn.is_completion))
+        if turn.fields.get("max_tokens") in (7, 12) and len(controls) < 2:
+            turn.refusal = Refusal(500, "upstream_error", "Out.")
+        return gateway.respond(turn)
+
+    report = await run_against(out_until_a_control, cases=("chat.modes", "limits.cap"))
+    assert (report.verdict, [line["intent"]["case"] for line in evidence()].count("control")) == ("conformant", 1)
+
+
 async def test_a_model_that_does_not_answer_spoils_no_other():
     report = await demo(models=(admission.CHAT_MODEL, "typo"), level="quick")
     assert (report.gate.exit_code, [each.verdict for each in report.models]) == (3, ["conformant", "incomplete"])

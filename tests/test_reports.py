@@ -148,7 +148,7 @@ async def test_fitting_hashes_do_not_save_a_forgery():
 
     report = await demo()
     Path("out/exchanges.jsonl").write_text(
-        samples.jsonl(*[line for line in evidence() if line["intent"]["case"] != "auth.keys"])
+        samples.jsonl(*[line for line in evidence() if line["intent"]["case"][:5] != "auth."])
     )
     assert "auth.key-required" in forge(report)[1]
 

@@ -32,7 +32,7 @@ async def test_pytest_and_xdist_agree_with_the_command(faults, workers):
     assert wireproof("verify", "out").returncode == 0
 
 
-@pytest.mark.parametrize(("budget", "code"), [(10, 3), (215, 0)])
+@pytest.mark.parametrize(("budget", "code"), [(10, 3), (250, 0)])
 async def test_xdist_workers_share_one_budget_and_one_rate_limit(budget, code):
     done = await suite("-n", "3", "--wireproof-max-requests", budget, gateway={"rpm": 45, "window": 0.9})
     statuses = [line["response"]["status"] for line in evidence()]

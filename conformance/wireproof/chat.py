@@ -13,6 +13,7 @@ from wireproof import sse
 from wireproof.exchange import Json
 
 DONE = b"[DONE]"
+OUTPUT = ("content", "tool_calls", "reasoning")  # the fields of a delta that carry what the model wrote
 NO_CAP = 1_000_000  # a max_tokens from here up limits nothing
 MOST_ITEMS = 256  # choices or tool calls read from one list; twice what any contract allows
 _decode = msgspec.json.Decoder().decode

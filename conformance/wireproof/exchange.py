@@ -49,6 +49,7 @@ class Intent(Struct, frozen=True, omit_defaults=True, gc=False):
     confirming: bool = False  # it has failed before while the control request worked
     deniable: bool = False  # 401 or 403 is an answer here, not a sign that the key stopped working
     dispensable: bool = False  # the run is complete without an answer to it
+    other_model: bool = False  # it is for another real model, which may be out of service while ours works
     known: Json = {}  # what the sender knew and a rule needs
 
 

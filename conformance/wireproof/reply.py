@@ -69,6 +69,11 @@ class Reply:
         return self.status == 200 and not self.failure
 
     @property
+    def is_out_of_reach(self) -> bool:
+        """Another model is closed to this key or out of service, of which the control request says nothing."""
+        return bool(self.intent and self.intent.other_model and self.status in (401, 402, 403, 429, 503, 529))
+
+    @property
     def is_web_page(self) -> bool:
         return self.media == "text/html" and self.body.lstrip()[:1] == b"<"
 

@@ -318,7 +318,7 @@ requirements:
     why: Clients wait for the finish before they run tools or accept the answer.
     fix: Send a last chunk with the finish reason.
   - id: finish.is-last
-    says: No text or tool-call delta follows the finish.
+    says: No text, reasoning or tool-call delta follows the finish.
     level: must
     basis: inferred
     place: Chat completion chunk object, finish_reason
@@ -661,6 +661,7 @@ requirements:
     why: Clients pair vectors with inputs by position.
     fix: Keep the order when you batch.
     needs: embeddings
+    when: the embedding model is in service
   - id: quota.headers-sane
     says: What remains is between 0 and the limit, percentages add up, and resets are seconds from now.
     level: should

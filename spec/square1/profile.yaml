@@ -68,7 +68,11 @@ answers:
     status: ["400"]
     code: invalid_messages
   refuses.embedding-model: {to: [invalid embedding-model], status: ["400"], code: model_not_chat}
-  refuses.unsupported-tools: {to: [invalid unsupported-tools], status: ["400"], code: tools_not_supported}
+  refuses.unsupported-tools:
+    to: [invalid unsupported-tools]
+    status: ["400"]
+    code: tools_not_supported
+    unless: [model_not_chat]
   refuses.bad-effort: {to: [invalid effort *], status: ["400"], code: invalid_reasoning_effort}
   refuses.tool-limits:
     to: [invalid bound /tools, invalid bound /tools/*/function/name, invalid pattern /tools/*/function/name]

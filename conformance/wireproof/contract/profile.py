@@ -46,6 +46,7 @@ class Expected(Struct, frozen=True, forbid_unknown_fields=True):
     to: tuple[str, ...]
     status: tuple[str, ...]  # such as "400" or "4XX"
     code: str = ""
+    unless: tuple[str, ...] = ()  # codes which show that the request did not try what it was meant to
 
     def allows(self, status: int) -> bool:
         return str(status) in self.status or f"{status // 100}XX" in self.status

@@ -34,11 +34,7 @@ async def resend(live: Live, saved: list[Exchange]) -> None:
     for exchange in saved:
         if (intent := exchange.intent) and (request := exchange.request):
             path = "/embeddings" if "/embeddings" in request.url else "/chat/completions"
-            how = {"kind": intent.kind, "deniable": intent.deniable, "known": intent.known}
-            gateway = live.gateways[0].for_case(intent.case)
-            sends.append(
-                gateway.send(
-                    request.body, intent.cause, path=path, authorization=intent.known.get("authorization"), **how
-                )
-            )
+            how = {name: getattr(intent, name) for name in ("kind", "deniable", "other_model", "known")}
+            how |= {"path": path, "authorization": intent.known.get("authorization")}
+            sends.append(live.gateways[0].for_case(intent.case).send(request.body, intent.cause, **how))
     await together(sends)

@@ -2,6 +2,7 @@
 
 import copy
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +13,7 @@ from wireproof.generate.valid import LARGEST
 
 MISSING = object()
 _WRONG_TYPES = ("wrong", 7, [7], {"wrong": 7})
+_MISMATCHES = ("not a match!", "dotted.name", "näme", "")
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class Broken:
     site: str
     path: Path
     request: Json
+    is_variation: bool  # the same fault again, with another value or later in a list
 
     @property
     def cause(self) -> str:
@@ -56,7 +59,7 @@ def _faults(shape: Shape, spot: Spot) -> Iterator[tuple[str, str, Path, Any]]:
     if "enum" in form and form.get("type") == "string":
         wrong.append(("enum", "wireproof-other"))
     if "pattern" in form and isinstance(value, str):
-        wrong.append(("pattern", "not a match!"))
+        wrong += [("pattern", text) for text in _MISMATCHES]
     if "minimum" in form:
         wrong.append(("bound", form["minimum"] - 1))
     if "maximum" in form and not shape.held_back(spot.site) and spot.site != "/max_tokens":
@@ -87,20 +90,25 @@ def _core(shape: Shape, request: Json, field: str | int) -> Json:
 
 def break_each(shape: Shape, pool: list[Json]) -> list[Broken]:
     """One confirmed invalid request for each fault that the pool has a place for."""
-    found: dict[tuple[str, str, str], Broken | None] = {}
+    found: dict[tuple[str, str, object], list[Broken]] = defaultdict(list)
+    tried = set()
     for request in sorted(pool, key=lambda request: len(str(request["messages"]))):
         for spot in shape.walk(request):
             for fault, site, path, value in _faults(shape, spot):
                 site = re.sub(r"^/messages/\w+/content/", "/messages/*/content/", site)  # parts are alike in every role
-                key = (fault, site, repr(len(value) if isinstance(value, list) else value) if fault == "bound" else "")
-                if key not in found:
-                    broken = changed(_core(shape, request, path[0]), path, value)
-                    errors = shape.errors(broken)
-                    confirmed = errors and all(
-                        error == path[: len(error)] or error[: len(path)] == path for error in errors
-                    )
-                    found[key] = Broken(fault, site, path, broken) if confirmed else None
-    return sorted(filter(None, found.values()), key=lambda broken: broken.cause)
+                kind = (fault, site, (len(value) if isinstance(value, list) else value) if fault == "bound" else "")
+                is_later = len(path) > 1 and path[1] != 0
+                variation = value if value in _MISMATCHES[1:] else is_later
+                if (kind, variation) not in tried:
+                    tried.add((kind, variation))
+                    if _fails_only_at(shape, broken := changed(_core(shape, request, path[0]), path, value), path):
+                        found[kind].append(Broken(fault, site, path, broken, is_variation=bool(found[kind])))
+    return sorted((broken for some in found.values() for broken in some), key=lambda broken: broken.cause)
+
+
+def _fails_only_at(shape: Shape, request: Json, path: Path) -> bool:
+    errors = shape.errors(request)
+    return bool(errors) and all(error == path[: len(error)] or error[: len(path)] == path for error in errors)
 
 
 def smaller(shape: Shape, request: Json) -> Iterator[Json]:

@@ -38,6 +38,7 @@ class Health:
     """How one model has fared so far."""
 
     fastest: float = float("inf")  # seconds that the quickest completion took
+    controls: int = 0  # that have worked
     hangs: Counter[Kind] = field(default_factory=Counter)
     confirmed: Counter[Kind] = field(default_factory=Counter)
     # When each unbroken row of 429s began: for plain requests, for streamed ones, and (None) for all.
@@ -65,6 +66,7 @@ class Delivery:
     manner: Manner
     kind: Kind
     control: Callable[[], Awaitable[object]]  # returns once the control request works, or ends the run
+    _controls_seen: int = 0  # before the latest attempt
 
     async def run(self) -> Judged:
         session, patience, failures, backoff = self.session, self.session.patience, 0, 0.1
@@ -75,7 +77,8 @@ class Delivery:
                 return reply, outcomes
             failures += reply.status != 429
             timed_out = reply.exchange.ending == "timeout"
-            if timed_out and failures >= 2:
+            is_spent = reply.code in session.contract.profile.exhausted  # another model's quota, or the run had ended
+            if is_spent or (failures >= 2 and (timed_out or reply.is_out_of_reach)):
                 return reply, outcomes
             if timed_out or reply.status in (429, 503, 529):
                 session.slots.narrow()
@@ -96,10 +99,14 @@ class Delivery:
         """With nothing else in flight: the control, then this request twice. None if a 429 got in the way."""
         async with self.session.slots.take("alone"):
             if self.health.confirmed[self.kind] < ENOUGH_PROOF:
+                # After an outage many requests wait here, and the control that saw it end serves them all.
+                is_over = self.health.controls > self._controls_seen
+                if is_over and not (tried := await self._attempt(slot=False))[0].failure:
+                    return tried
                 await self.control()
-                reply, outcomes = await self._attempt(slot=False)
-                if not reply.failure:
-                    return reply, outcomes
+                self.health.controls += 1
+                if not (tried := await self._attempt(slot=False))[0].failure:
+                    return tried
             reply, outcomes = await self._attempt(slot=False, confirming=True)
             self.health.confirmed[self.kind] += bool(reply.failure and reply.status != 429)
         return None if reply.status == 429 else (reply, outcomes)
@@ -110,6 +117,7 @@ class Delivery:
         async with session.slots.take(lane) if slot else nullcontext():
             if hangs[self.kind] >= MOST_HANGS:
                 raise IncompleteError("some requests were not sent, since others of their kind never ended")
+            self._controls_seen = self.health.controls
             intent = replace(self.intent, confirming=True) if confirming else self.intent
             reply, outcomes = await session.attempt(self.request, intent, self.manner)
         self.intent = replace(self.intent, attempt=self.intent.attempt + 1)

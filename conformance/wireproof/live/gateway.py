@@ -19,6 +19,7 @@ from wireproof.redaction.credentials import KEY_HEADERS
 from wireproof.reply import Reply
 
 T = TypeVar("T")
+MODES: tuple[Json, Json] = ({}, {"stream": True})
 ONE_WORD = "Reply with the single word: OK"
 
 
@@ -32,6 +33,7 @@ class Facts:
     embedding_model: str = ""
     toolless_model: str = ""
     catalog_served: bool = False
+    always_reasons: bool = False
     pool: list[Json] = field(default_factory=list)  # its drawn requests
     health: Health = field(default_factory=Health)
 
@@ -78,7 +80,7 @@ class Gateway:
 
     async def both(self, body: Json, cause: str = "chat", **how: Any) -> tuple[Reply, Reply]:
         """Send a request plain and streamed, since many faults show in one mode only."""
-        plain, streamed = await together(self.send(form, cause, **how) for form in (body, body | {"stream": True}))
+        plain, streamed = await together(self.send(body | mode, cause, **how) for mode in MODES)
         return plain, streamed
 
     async def judged(

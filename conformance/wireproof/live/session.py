@@ -87,7 +87,7 @@ class Session:
                 accounts.window(model).learn(sent, reply)
         self.budget.settle(reserved, 0 if reply.refused else reply.counted("completion_tokens") or reserved)
         outcomes = self.observe(reply.exchange)
-        if reply.code in self.contract.profile.exhausted and intent.kind != "scripted":
+        if reply.code in self.contract.profile.exhausted and intent.kind != "scripted" and not intent.other_model:
             self.budget.stop(IncompleteError(f"the quota is spent ({reply.code}){_reset_time(reply)}"))
         return reply, outcomes
 

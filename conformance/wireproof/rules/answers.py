@@ -19,6 +19,8 @@ def _answered(probe: Probe) -> Findings:
         yield Undecided("the failure was not reported by a status")
     elif reply.status is None or (reply.failure and probe.intent.kind != "scripted"):
         yield Undecided(f"the gateway gave {reply.failure}")
+    elif reply.code in due.unless:
+        yield Undecided(f"the request was refused for another reason, {reply.code}")
     elif not due.allows(reply.status):
         yield Finding("status", wanted, reply.gist)
     elif due.code and reply.error and reply.error.get("code", "") == reply.code != due.code:
@@ -33,7 +35,7 @@ def _broke(probe: Probe) -> bool:
     """Whether the gateway kept failing on this request alone. A 429 or our own deadline proves nothing."""
     reply = probe.reply
     failed = reply.failure and reply.status != 429 and reply.exchange.ending != "timeout"
-    return bool(probe.intent.confirming and failed)
+    return bool(probe.intent.confirming and failed and not reply.is_out_of_reach)
 
 
 def _repeated(probe: Probe, expected: str) -> Finding:

@@ -31,7 +31,7 @@ def body_schema(shape: Shape) -> Findings:
     yield from shape.unclaimed()
 
 
-@rule("choices.present", after=("body.schema", "chunks.schema", "stream.frames-are-json", "stream.done"))
+@rule("choices.present", after=("body.schema", "chunks.schema", "stream.utf8", "stream.frames-are-json", "stream.done"))
 def choices_present(chat: Chat) -> Findings:
     if not chat.choices:
         yield Finding("end of stream" if chat.reply.stream else "/choices", "at least one choice", "none")

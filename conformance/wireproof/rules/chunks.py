@@ -1,6 +1,6 @@
 """What holds across the chunks of one stream."""
 
-from wireproof.chat import place
+from wireproof.chat import OUTPUT, place
 from wireproof.contract.schema import preview
 from wireproof.rules.registry import Finding, Findings, rule
 from wireproof.rules.views import Shape, Stream, Streamed
@@ -9,7 +9,7 @@ _FRAMING = ("stream.frames-are-json", "stream.utf8", "stream.done", "stream.done
 _FINISHING = (*_FRAMING, "chunks.choice-index", "finish.known")
 
 
-@rule("chunks.schema", when=lambda shape: shape.reply.stream)
+@rule("chunks.schema", when=lambda shape: shape.reply.stream, after=("response.media-type",))
 def chunk_schema(shape: Shape) -> Findings:
     yield from shape.unclaimed()
 
@@ -59,7 +59,7 @@ def nothing_after_finish(chat: Streamed) -> Findings:
     for choice in chat.choices:
         ended = choice.finish.frame if choice.finish else float("inf")
         for piece in choice.pieces:
-            if piece.frame > ended and (piece.text or piece.message.get("tool_calls")):
+            if piece.frame > ended and any(map(piece.message.get, OUTPUT)):
                 yield Finding(
                     piece.within(), f"no more output after the finish in frame {ended}", preview(piece.message)
                 )

@@ -4,7 +4,7 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
 
-from wireproof.chat import Choice, as_number
+from wireproof.chat import OUTPUT, Choice, as_number
 from wireproof.contract.headers import NUMBERS
 from wireproof.contract.schema import preview
 from wireproof.receipt import PERCENT_HEADERS
@@ -69,8 +69,7 @@ def final_usage(chat: Streamed) -> Findings:
 
 def _last_output(choice: Choice) -> int:
     """The frame of a choice's last text, reasoning or tool-call delta."""
-    kinds = ("content", "tool_calls", "reasoning")
-    return next((piece.frame for piece in reversed(choice.pieces) if any(map(piece.message.get, kinds))), 0)
+    return next((piece.frame for piece in reversed(choice.pieces) if any(map(piece.message.get, OUTPUT))), 0)
 
 
 @rule("wellspring.beside-usage", when=lambda chat: chat.completion.receipt or b'"wellspring"' in chat.reply.body)

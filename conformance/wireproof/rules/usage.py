@@ -5,6 +5,7 @@ from wireproof.contract.schema import preview
 from wireproof.rules.registry import Finding, Findings, Undecided, rule
 from wireproof.rules.views import Chat, Probed, Shape, Usage
 
+ENDED_AT_CAP = "the answer ended at the cap, which may be chance"
 _COUNTS = ("usage.not-negative",)
 
 
@@ -83,6 +84,8 @@ def length_at_cap(chat: Probed) -> Findings:
         return
     if used < cap or not choice.finish:
         yield Undecided("the model stopped before the cap")
+    elif "second" not in chat.intent.known:
+        yield Undecided(ENDED_AT_CAP)
     else:
         yield Finding(choice.finish.at("/finish_reason"), f'"length" at the cap of {cap}', preview(choice.reason))
 

@@ -5,22 +5,44 @@ from collections.abc import Awaitable, Callable
 
 from wireproof.exchange import Json
 from wireproof.generate import samples
-from wireproof.live.gateway import Gateway, together
+from wireproof.live.gateway import MODES, Gateway, together
 from wireproof.live.pacing import advised_wait
 from wireproof.live.session import ONCE, Manner
+from wireproof.reply import Reply
+from wireproof.rules import Outcomes
 from wireproof.rules.answers import ABANDONED
 from wireproof.rules.bodies import MARKERS
 from wireproof.rules.streams import ONE_BURST
+from wireproof.rules.usage import ENDED_AT_CAP
 from wireproof.scenarios.registry import scenario
 
 LONG = "Write a long story about the sea, in at least five hundred words."
 HUGE = 1_000_000_000
 
 
-def uncapped(gateway: Gateway, request: Json) -> Json:
-    """Bound a request whose own cap cannot be relied on, by a stop that any sentence soon meets."""
-    may_stop = "/stop" not in gateway.contract.profile.hold_back
-    return {"stop": ["e"]} | request if may_stop else request
+async def send_uncapped(gateway: Gateway, request: Json, cause: str, kind: str) -> tuple[Reply, Outcomes]:
+    """Bound a request whose own cap cannot be relied on, by a stop that any sentence soon meets.
+
+    No stop bounds reasoning, so a model that always reasons is asked for a stream, which we drop once it begins.
+    """
+    if "/stop" not in gateway.contract.profile.hold_back:
+        request = {"stop": ["e"]} | request
+    if gateway.facts.always_reasons:
+        return await gateway.judged(request | {"stream": True}, cause, kind=kind, manner=Manner(abandon=True))
+    return await gateway.judged(request, cause, kind=kind)
+
+
+async def huge_caps(gateway: Gateway, kind: str) -> None:
+    modes = MODES[1:] if gateway.facts.always_reasons else MODES
+    await together(send_uncapped(gateway, gateway.ask(max_tokens=HUGE) | mode, "huge-cap", kind) for mode in modes)
+
+
+async def run_into_cap(gateway: Gateway, request: Json, kind: str = "valid") -> None:
+    """An answer may end exactly at the cap, but not at a smaller one too."""
+    _, outcomes = await gateway.judged(request, "long-answer", kind=kind)
+    if ENDED_AT_CAP in outcomes.undecided.values():
+        smaller = request | {"max_tokens": request["max_tokens"] - 2}
+        await gateway.send(smaller, "long-answer", kind=kind, known={"second": True})
 
 
 @scenario("chat.modes", serves="stream.done", quick=True)
@@ -40,7 +62,7 @@ async def unicode(gateway: Gateway) -> None:
 @scenario("limits.cap", serves="limits.length-at-cap", quick=True)
 async def cap(gateway: Gateway) -> None:
     """A long answer meets a small cap."""
-    await gateway.both(gateway.ask(LONG, max_tokens=7), "long-answer")
+    await together(run_into_cap(gateway, gateway.ask(LONG, max_tokens=7) | mode) for mode in MODES)
 
 
 @scenario("limits.stop", serves="limits.stop")
@@ -70,7 +92,7 @@ async def stop_across_tokens(gateway: Gateway) -> None:
 @scenario("limits.huge-cap", serves="accepts.huge-cap")
 async def huge_cap(gateway: Gateway) -> None:
     """A cap past any model's limit is clamped."""
-    await gateway.both(uncapped(gateway, gateway.ask(max_tokens=HUGE)), "huge-cap")
+    await huge_caps(gateway, "valid")
 
 
 @scenario("concurrency.streams", serves="concurrency.no-mixing")

@@ -3,7 +3,7 @@
 from wireproof.chat import as_text
 from wireproof.generate import samples
 from wireproof.live.gateway import ONE_WORD, Gateway, together
-from wireproof.scenarios.chat import LONG
+from wireproof.scenarios.chat import LONG, run_into_cap
 from wireproof.scenarios.registry import scenario
 
 THINK = "What is 17 times 23?"
@@ -29,6 +29,10 @@ async def efforts(gateway: Gateway) -> None:
             sends.append(gateway.send(ask | {"max_tokens": 1}, f"effort {effort}", kind="invalid"))
         else:
             sends.append(gateway.send(ask, f"effort {effort}", kind="optional"))
+    if promised and "medium" not in profile.efforts:  # other vendors' usual value
+        sends.append(
+            gateway.send(gateway.ask(max_tokens=1, reasoning_effort="medium"), "effort medium", kind="invalid")
+        )
     await together(sends)
 
 
@@ -56,7 +60,7 @@ async def embeddings(gateway: Gateway) -> None:
     """One string, and a list in which two equal inputs show the order."""
     inputs: list[str | list[str]] = ["the sea", ["the sea", "the sea", "a tax return"]]
     asks = [{"model": gateway.facts.embedding_model, "input": value} for value in inputs]
-    await together(gateway.send(ask, "embeddings", path="/embeddings") for ask in asks)
+    await together(gateway.send(ask, "embeddings", path="/embeddings", other_model=True) for ask in asks)
 
 
 @scenario("features.n", serves="features.n")
@@ -93,7 +97,7 @@ async def stream_usage(gateway: Gateway) -> None:
     """Usage on request, for a stream that meets its cap, beside its plain twin."""
     ask = gateway.ask(LONG, max_tokens=9)
     streamed = ask | {"stream": True, "stream_options": {"include_usage": True}}
-    await together([gateway.send(ask, "long-answer"), gateway.send(streamed, "long-answer", kind="optional")])
+    await together([run_into_cap(gateway, ask), run_into_cap(gateway, streamed, "optional")])
 
 
 @scenario("features.max-completion-tokens", serves="features.max-completion-tokens")

@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING
 
 from wireproof.exchange import Json
 from wireproof.generate.shape import Shape
-from wireproof.live.gateway import Gateway, together
+from wireproof.live.gateway import MODES, Gateway, together
 from wireproof.live.session import ONCE
 from wireproof.reply import Reply
-from wireproof.scenarios.chat import uncapped
+from wireproof.scenarios.chat import send_uncapped
 from wireproof.scenarios.registry import scenario
 
 if TYPE_CHECKING:
     from wireproof.generate.invalid import Broken
 
 SHRINK_REQUESTS = 8  # extra requests for one failure
-MOST_LET_THROUGH = 22  # invalid requests that we pay for before we conclude that nothing deep is checked
+MOST_LET_THROUGH = 19  # invalid requests that we pay for before we conclude that nothing deep is checked
 MOST_SHRUNK = 3  # failures in one run
 _ON_THE_REQUEST = ("accepts.", "refuses.", "errors.no-repeated-failure", "errors.no-5xx-on-bad-input")
 
@@ -38,7 +38,8 @@ def _default_pool(gateway: Gateway) -> list[Json]:
 
 async def try_request(gateway: Gateway, request: Json, cause: str, kind: str = "valid") -> Reply:
     """Send a drawn request. If it is turned away, keep it as a fixture, as small as a few more tries make it."""
-    reply, outcomes = await gateway.judged(request, cause, kind=kind)
+    send = send_uncapped if cause.endswith(" /max_tokens") else Gateway.judged
+    reply, outcomes = await send(gateway, request, cause, kind=kind)
     rules = {rule for rule in outcomes.failed if rule.startswith(_ON_THE_REQUEST)}
     shrunk = gateway.session.shrunk
     if rules and rules.isdisjoint(shrunk) and len(shrunk) < MOST_SHRUNK:
@@ -64,8 +65,6 @@ async def _shrink(gateway: Gateway, request: Json, failure: Reply, rule: str) ->
 async def try_broken(gateway: Gateway, broken: "Broken", *, stream: bool) -> Reply:
     field = broken.path[0]
     request = broken.request | ({"stream": True} if stream and field != "stream" else {})
-    if field == "max_tokens":
-        request = uncapped(gateway, request)
     kind = "optional" if Shape(gateway.contract).may_ignore(f"/{field}") else "invalid"
     return await try_request(gateway, request, broken.cause, kind)
 
@@ -77,25 +76,30 @@ async def valid_requests(gateway: Gateway) -> None:
 
     shape = Shape(gateway.contract)
     chosen = [request for request in covering(shape, _default_pool(gateway)) if not shape.errors(request)]
-    sends = [try_request(gateway, request | mode, "generated") for request in chosen for mode in ({}, {"stream": True})]
+    sends = [try_request(gateway, request | mode, "generated") for request in chosen for mode in MODES]
     for request in pool(gateway, gateway.session.settings.seed, 1, optional=True):
         if any(shape.is_optional(f"/{field}") for field in request):
-            sends += [try_request(gateway, request | mode, "generated", "optional") for mode in ({}, {"stream": True})]
+            sends += [try_request(gateway, request | mode, "generated", "optional") for mode in MODES]
     await together(sends)
 
 
 @scenario("generated.invalid", serves="refuses.malformed", phase="drawn")
 async def invalid_requests(gateway: Gateway) -> None:
-    """Each kind of fault at each field. Those at the top, or with a must rule, go in both modes."""
+    """Each kind of fault at each field. Those at the top go in both modes; those with a must rule vary too."""
     from wireproof.generate.invalid import break_each
 
     contract, sends, lenient = gateway.contract, [], []
     for number, broken in enumerate(break_each(Shape(contract), _default_pool(gateway))):
-        if not (rule := contract.answer_rule("invalid", broken.cause)):
+        rule = contract.answer_rule("invalid", broken.cause)
+        is_must = rule and contract.rules[rule].level == "must"
+        if broken.is_variation:
+            sends += [try_broken(gateway, broken, stream=number % 2 == 1)] if is_must else []
+        elif not rule:
             lenient.append(broken)
-            continue
-        both = (len(broken.path) == 1 or contract.rules[rule].level == "must") and broken.path != ("stream",)
-        sends += [try_broken(gateway, broken, stream=mode) for mode in ((False, True) if both else (number % 2 == 1,))]
+        elif (is_must or len(broken.path) == 1) and broken.path != ("stream",):
+            sends += [try_broken(gateway, broken, stream=mode) for mode in (False, True)]
+        else:
+            sends.append(try_broken(gateway, broken, stream=number % 2 == 1))
     await together([*sends, _try_while_cheap(gateway, lenient)])
 
 
@@ -118,7 +122,6 @@ async def fuzz(gateway: Gateway) -> None:
         gateway.session.budget.check()
         requests = [r for r in pool(gateway, seed << 30 | round_, 6, wild=True) if not shape.errors(r)]
         faults = break_each(shape, requests)
-        modes = [{}, {"stream": True}]
-        sends = [try_request(gateway, request | modes[n % 2], "generated") for n, request in enumerate(requests)]
+        sends = [try_request(gateway, request | MODES[n % 2], "generated") for n, request in enumerate(requests)]
         sends += [try_broken(gateway, broken, stream=n % 2 == 1) for n, broken in enumerate(faults[round_ % 7 :: 7])]
         await together(sends)

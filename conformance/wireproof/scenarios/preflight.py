@@ -15,9 +15,12 @@ from wireproof.reply import Reply
 from wireproof.scenarios.tools import offer_tools
 
 ALL = "all"
+MOST_TRIED = 5  # listed models, in search of one that chats
 _NOT_CHAT = re.compile(
-    r"embed|rerank|whisper|tts|dall-e|moderation|transcribe|realtime|image|^(babbage|davinci)", re.IGNORECASE
+    r"embed|rerank|whisper|tts|dall-e|diffusion|moderation|transcribe|realtime|image|\b(babbage|davinci|bge|voyage)\b",
+    re.IGNORECASE,
 )
+_SAYS_NOT_CHAT = re.compile(r"not_chat|not (a|support) chat")
 
 
 async def wait_until_up(session: Session) -> None:
@@ -36,17 +39,13 @@ async def prepare(session: Session) -> tuple[list[Gateway], dict[str, str]]:
     """A gateway for each model that answers, and why any other does not. Raises if none does."""
     await wait_until_up(session)
     named = list(dict.fromkeys(model for model in session.settings.models if model != ALL))
-    catalog = None
-    if not named or ALL in session.settings.models:
+    catalog, listed, picks_one = None, [], not session.settings.models
+    if picks_one or ALL in session.settings.models:
         catalog = await _catalog(session, [])
-        chat_models = [entry["id"] for entry in _entries(catalog) if _is_chat(entry)]
-        if not chat_models:
-            hint = "lists no chat model" if catalog.ok else f"gave {catalog.gist}"
-            raise IncompleteError(_diagnosis(session, catalog) or f"the model list {hint}; give --model")
-        named = list(dict.fromkeys(named + chat_models[: None if session.settings.models else 1]))
+        listed = _chat_models(session, catalog)[: MOST_TRIED if picks_one else None]
 
     ready, problems = [], {}
-    for model in named:
+    for model in dict.fromkeys(named + listed):
         gateway = Gateway(session, model, Facts(defaults=dict(Shape(session.contract).required)))
         control = await gateway.control(first=True)
         if problem := _diagnosis(session, control):
@@ -55,11 +54,21 @@ async def prepare(session: Session) -> tuple[list[Gateway], dict[str, str]]:
             ready.append((gateway, control))
         else:
             problems[model] = f"{session.target.name} did not answer a plain request for {model}: {control.gist}"
+        if picks_one and control.status not in (400, 403, 404):
+            break
     if not ready:
         raise IncompleteError("; ".join(problems.values()))
     catalog = catalog or await _catalog(session, named)
     await together(_learn(gateway, control, catalog) for gateway, control in ready)
-    return [gateway for gateway, _ in ready], problems
+    wanted = {model: why for model, why in problems.items() if model in named or not _SAYS_NOT_CHAT.search(why)}
+    return [gateway for gateway, _ in ready], {} if picks_one else wanted
+
+
+def _chat_models(session: Session, catalog: Reply) -> list[str]:
+    if not (models := [entry["id"] for entry in _entries(catalog) if _is_chat(entry)]):
+        hint = "lists no chat model" if catalog.ok else f"gave {catalog.gist}"
+        raise IncompleteError(_diagnosis(session, catalog) or f"the model list {hint}; give --model")
+    return models
 
 
 async def _catalog(session: Session, models: list[str]) -> Reply:
@@ -127,6 +136,8 @@ async def _learn(gateway: Gateway, control: Reply, catalog: Reply) -> None:
         asked = gateway.ask(max_tokens=8, reasoning_effort="none")
         if (await gateway.send(asked, "effort none", kind="optional")).ok:
             facts.defaults["reasoning_effort"] = "none"
+        else:
+            facts.always_reasons = True
     if "tools" not in declared and await offer_tools(gateway):
         facts.features.add("tools")
 

@@ -3,6 +3,7 @@
 import re
 
 from wireproof.chat import as_int
+from wireproof.exchange import Json
 from wireproof.generate import samples
 from wireproof.live.gateway import Gateway, together
 from wireproof.live.pacing import duration
@@ -47,7 +48,7 @@ async def unknown_path(gateway: Gateway) -> None:
 @scenario("errors.embedding-model", serves="refuses.embedding-model")
 async def embedding_model(gateway: Gateway) -> None:
     """A chat request for an embedding model."""
-    await gateway.both(gateway.bare(gateway.facts.embedding_model), "embedding-model", kind="invalid")
+    await gateway.both(gateway.bare(gateway.facts.embedding_model), "embedding-model", kind="invalid", other_model=True)
 
 
 @scenario("errors.long-input", serves="refuses.long-input", phase="late")
@@ -75,27 +76,26 @@ async def keys(gateway: Gateway) -> None:
     prefix = gateway.contract.profile.key_prefix or (family and family[0]) or "sk-"
     wrong = prefix + ("0123456789abcdef" * 16)[: max(len(key) - len(prefix), 16)][::-1]
     attempts = {"absent": "", "malformed": "Bearer not-a-key", "wrong": f"Bearer {wrong}"}
-    await together(
-        gateway.both(
-            gateway.ask(max_tokens=1),
-            f"key {name}",
-            kind="invalid",
-            deniable=True,
-            authorization=value,
-            known={"authorization": value},
-        )
-        for name, value in attempts.items()
-    )
+    ask = gateway.ask(max_tokens=1)
+    await together(gateway.both(ask, f"key {name}", **_with_authorization(value)) for name, value in attempts.items())
+
+
+def _with_authorization(value: str) -> Json:
+    return {"kind": "invalid", "deniable": True, "authorization": value, "known": {"authorization": value}}
 
 
 @scenario("auth.catalog", serves="auth.catalog-needs-key")
 async def catalog_without_key(gateway: Gateway) -> None:
     """The model list without a key."""
     if gateway.facts.catalog_served:
-        known = {"authorization": ""}
-        await gateway.send(
-            None, "catalog-without-key", path="/models", kind="invalid", deniable=True, authorization="", known=known
-        )
+        await gateway.send(None, "catalog-without-key", path="/models", **_with_authorization(""))
+
+
+@scenario("auth.embeddings", serves="auth.key-required", needs="embeddings")
+async def embeddings_without_key(gateway: Gateway) -> None:
+    """Embeddings without a key."""
+    ask = {"model": gateway.facts.embedding_model, "input": "the sea"}
+    await gateway.send(ask, "key absent", path="/embeddings", **_with_authorization(""))
 
 
 @scenario("auth.legacy-key", serves="accepts.legacy-key")
@@ -125,7 +125,7 @@ async def bad_byok(gateway: Gateway) -> None:
 @scenario("byok.named", serves="accepts.byok")
 async def byok(gateway: Gateway) -> None:
     """The BYOK model that the user named, which spends their own provider key."""
-    await gateway.both(gateway.bare(gateway.session.settings.byok_model, max_tokens=8), "byok")
+    await gateway.both(gateway.bare(gateway.session.settings.byok_model, max_tokens=8), "byok", other_model=True)
 
 
 @scenario("errors.unlisted-fields", serves="accepts.unlisted-fields")

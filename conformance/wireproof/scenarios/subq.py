@@ -7,7 +7,7 @@ from wireproof.exchange import Json
 from wireproof.generate import samples
 from wireproof.generate.shape import Shape
 from wireproof.live.gateway import ONE_WORD, Gateway, together
-from wireproof.scenarios.chat import HUGE, uncapped
+from wireproof.scenarios.chat import huge_caps
 from wireproof.scenarios.registry import scenario
 
 
@@ -121,4 +121,4 @@ async def echoed_reasoning(gateway: Gateway) -> None:
 @scenario("limits.window", serves="refuses.huge-cap")
 async def cap_past_window(gateway: Gateway) -> None:
     """A cap that cannot fit the context window."""
-    await gateway.both(uncapped(gateway, gateway.ask(max_tokens=HUGE)), "huge-cap", kind="invalid")
+    await huge_caps(gateway, "invalid")

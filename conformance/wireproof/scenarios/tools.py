@@ -94,4 +94,4 @@ async def limits(gateway: Gateway) -> None:
 async def unsupported(gateway: Gateway) -> None:
     """Tools for a model that lists no support for them."""
     ask = gateway.bare(gateway.facts.toolless_model)
-    await gateway.both(ask | {"tools": [WEATHER]}, "unsupported-tools", kind="invalid")
+    await gateway.both(ask | {"tools": [WEATHER]}, "unsupported-tools", kind="invalid", other_model=True)

@@ -74,6 +74,15 @@ def _dull(turn: Turn) -> None:
     turn.fields["messages"] = [{"role": "user", "content": "Repeat exactly: Hm"}]
 
 
+def _seven_tokens(turn: Turn) -> None:
+    turn.fields["messages"] = [{"role": "user", "content": "Repeat exactly: I am not able to write stories."}]
+
+
+def _is_for_another_model(turn: Turn) -> bool:
+    is_other = turn.fields.get("model") in (admission.TOOLLESS_MODEL, admission.EMBEDDING_MODEL)
+    return is_other and not refused("api_key")(turn)
+
+
 def _error(code: str, status: int) -> Change:
     return lambda turn: setattr(turn, "refusal", admission.documented_error(code, status))
 
@@ -142,6 +151,14 @@ legal(
     "error",
     only(refused("api_key"), lambda turn: put("error/message", f"Not a key: {turn.request.headers}")(turn)),
 )
+for _name, _change in [
+    ("other-models-disabled", _error("model_disabled", 503)),
+    ("other-models-spent", _error("model_quota_exceeded", 429)),
+    ("other-models-closed", _error("guest_expired", 403)),
+]:
+    legal(_name, "admit", only(_is_for_another_model, _change))
+legal("toolless-model-is-not-chat", "admit", only(refused("tools_not_supported"), refuse(400, "model_not_chat")))
+legal("ends-at-the-cap", "ask", only(sent("story"), _seven_tokens), "subq")
 legal("passing-cut", "wire", only(once(sent('"stream":true')), break_off(AbortError)))
 legal("passing-error-event", "wire", only(once(sent('"stream":true')), break_off(ERROR_EVENT)))
 legal(

@@ -90,7 +90,12 @@ fault(
 fault("refusal-in-stream", "errors.no-5xx-on-bad-input", "wire", _refusal_in_stream)
 fault("wedged-by-abandon", "concurrency.works-after-abandon", "admit", _wedge, needs="slow tokens")
 
-fault("no-auth", "auth.key-required", "admit", only(lambda turn: refused("api_key")(turn) and turn.fields, accept))
+fault(
+    "no-auth",
+    "auth.key-required",
+    "admit",
+    only(lambda turn: refused("api_key")(turn) and "messages" in turn.fields, accept),
+)
 fault(
     "streams-skip-auth",
     "auth.key-required",
@@ -102,6 +107,12 @@ fault(
     "auth.key-required",
     "error",
     only(lambda turn: turn.status == 401, put("error/code", "unauthorized")),
+)
+fault(
+    "open-embeddings",
+    "auth.key-required",
+    "admit",
+    only(lambda turn: turn.path == "/embeddings", lambda turn: setattr(turn, "refusal", None)),
 )
 fault("open-catalog", "auth.catalog-needs-key", "admit", only(lambda turn: turn.path == "/models", _as_catalog))
 fault("key-in-header", "auth.key-not-echoed", "head", _echo_key)
@@ -128,6 +139,8 @@ fault("unlisted-fields-422", "accepts.unlisted-fields", "admit", only(sent('"see
 # Each accepts what the named refusal would have turned away.
 for _name, _rule, _refusal, _profile, _needs in [
     ("any-role", "refuses.broken-messages", "/role", "square1", ""),
+    ("any-later-role", "refuses.broken-messages", "/1/role", "square1", ""),
+    ("any-later-tool-name", "refuses.tool-limits", "/tools/1/function/name", "square1", ""),
     ("any-temperature", "refuses.malformed", "/temperature", "square1", ""),
     ("any-model", "refuses.unknown-model", "model_not_found", "openai", ""),
     ("default-model", "refuses.missing-model", "/model", "square1", ""),
@@ -142,6 +155,8 @@ for _name, _rule, _refusal, _profile, _needs in [
     ("nested-metadata", "refuses.metadata-values", "/metadata/k needs boolean", "subq", ""),
 ]:
     fault(_name, _rule, "admit", only(refused(_refusal), accept), _profile, _needs)
+fault("dots-in-tool-names", "refuses.tool-limits", "admit", only(lambda turn: "dotted." in str(turn.fields), accept))
+fault("takes-medium", "refuses.bad-effort", "admit", only(lambda turn: "medium" in turn.fields.values(), accept))
 fault(
     "any-provider",
     "refuses.bad-byok",
