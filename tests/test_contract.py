@@ -10,7 +10,7 @@ from openapi_core import OpenAPI
 from openapi_core.testing import MockRequest, MockResponse
 
 import samples
-from conftest import FIXTURES, ROOT, SHARED, demo, failing, needs_shared, wireproof
+from conftest import FIXTURES, ROOT, SHARED, demo, evidence, failing, needs_shared, wireproof
 from wireproof import Exchange, Response, judge
 from wireproof.contract import load_contract
 from wireproof.contract.lint import warnings
@@ -137,7 +137,7 @@ async def test_a_vendors_document_drives_a_whole_run(spec):
     is_square1 = spec.parent.name == "contracts"
     report = await demo(profile="square1" if is_square1 else "openai", spec=str(spec))
     assert report.incomplete == []
-    assert report.exchanges > 100
+    assert sum(line["intent"]["case"].startswith("generated.") for line in evidence()) > 50
     assert not is_square1 or failing(report) == set()
 
 
@@ -173,6 +173,25 @@ def test_a_broken_document_gets_a_message_with_the_place(tmp_path, schema, messa
     spec = edited(tmp_path, lambda doc: chat_responses(doc)["200"]["content"]["application/json"].update(schema=schema))
     with pytest.raises(InputError, match=re.escape(message)):
         load_contract("openai", spec)
+
+
+def test_a_slip_in_a_component_names_the_component(tmp_path):
+    spec = edited(tmp_path, lambda doc: doc["components"]["schemas"]["ChatCompletion"].update(required="id"))
+    with pytest.raises(InputError, match=r"\(in ChatCompletion/required\)"):
+        load_contract("openai", spec)
+
+
+def test_write_only_fields_and_array_headers(tmp_path):
+    def change(document):
+        schema = document["components"]["schemas"]["ChatCompletion"]
+        schema["required"].append("password")
+        schema["properties"]["password"] = {"type": "string", "writeOnly": True}
+        listed = {"schema": {"type": "array", "items": {"type": "integer"}}}
+        chat_responses(document)["200"]["headers"] = {"x-windows": listed}
+
+    spec = edited(tmp_path, change)
+    for value, found in [("60", []), ("60, 3600", []), ("60,soon", [("response.headers", "header x-windows/1")])]:
+        assert failures(samples.exchange(samples.completion(), headers={"x-windows": value}), spec=spec) == found
 
 
 def test_a_yaml_slip_names_its_line():

@@ -1,3 +1,4 @@
+import asyncio
 import hashlib
 import json
 from itertools import islice
@@ -5,12 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from conftest import demo, evidence, failing_in, in_thread, read_report, wireproof
+from conftest import demo, evidence, failing, failing_in, in_thread, read_report, run_against, wireproof
 from wireproof.contract import load_contract
 from wireproof.contract.profile import BUILT_IN
 from wireproof.engine import embedded
 from wireproof.generate import invalid, valid
 from wireproof.generate.shape import Shape
+from wireproof.reference.gateway import Reference
+from wireproof.serving import serve
 
 
 def draw(profile, seed=0, count=valid.POOL, **how):
@@ -55,10 +58,7 @@ async def test_a_default_run_covers_every_field_and_kind_of_fault_within_budget(
 
 
 def test_bounds_come_from_the_loaded_document(tmp_path):
-    document = load_contract("square1").definition.document
-    document["components"]["schemas"]["ChatCompletionRequest"]["properties"]["temperature"]["maximum"] = 0.75
-    (spec := tmp_path / "spec.json").write_text(json.dumps(document))
-    shape = Shape(load_contract("square1", spec))
+    shape = Shape(load_contract("square1", Path(with_request_field(tmp_path, "temperature", maximum=0.75))))
     pool = [
         {"model": "m"} | each
         for each in islice(valid.draw_many(valid.requests(valid.Recipe(shape, frozenset())), 0), 30)
@@ -74,6 +74,41 @@ async def test_a_field_that_the_document_requires_is_sent(tmp_path):
     request["properties"]["tenant"] = {"enum": ["a"]}
     (spec := tmp_path / "spec.json").write_text(json.dumps(document))
     assert (await demo(spec=str(spec))).verdict == "conformant"
+
+
+def with_request_field(folder, name, **keywords):
+    document = load_contract("square1").definition.document
+    document["components"]["schemas"]["ChatCompletionRequest"]["properties"][name] |= keywords
+    (spec := folder / "spec.json").write_text(json.dumps(document))
+    return str(spec)
+
+
+@pytest.mark.parametrize(
+    ("name", "keywords"), [("reasoning_effort", {"enum": ["low", "high"]}), ("max_tokens", {"minimum": 16})]
+)
+async def test_a_document_that_our_defaults_do_not_fit_still_gets_its_drawn_requests(tmp_path, name, keywords):
+    spec, cases = with_request_field(tmp_path, name, **keywords), ("generated.*",)
+    report = await demo("500-on-deep-type", spec=spec, cases=cases)
+    assert failing(report) >= {"errors.no-5xx-on-bad-input"}
+
+
+async def test_a_document_that_no_drawn_request_fits_is_never_green(tmp_path):
+    spec = with_request_field(tmp_path, "messages", minItems=99)
+    report = await run_against(Reference(load_contract("square1")), spec=spec)
+    assert "no drawn request fits the document" in report.incomplete[0]
+
+
+async def test_the_end_of_a_time_budget_is_not_blamed_on_the_gateway():
+    gateway, calls = Reference(load_contract("square1")), []
+
+    async def hangs_after_the_preflight(request):
+        calls.append(request)
+        await asyncio.sleep(60 * (len(calls) > 5))
+        return await gateway(request)
+
+    async with serve(hangs_after_the_preflight) as url:
+        done = await in_thread(wireproof, "fuzz", "--base-url", url, "--profile", "square1", "--max-seconds", 5)
+    assert (done.returncode, "no answer" in done.text) == (0, False)
 
 
 async def test_a_failure_is_shrunk_saved_and_can_be_sent_again():

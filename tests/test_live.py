@@ -188,6 +188,25 @@ async def test_another_models_headroom_is_not_taken_for_ours():
     assert 429 not in {line["response"]["status"] for line in evidence()}
 
 
+async def test_models_that_share_one_rate_limit_earn_no_429():
+    await demo(models=("all",), level="quick", gateway={"rpm": 14, "window": 2.9})
+    assert 429 not in {line["response"]["status"] for line in evidence()}
+
+
+@pytest.mark.parametrize(("status", "code"), [(401, "invalid_api_key"), (403, "guest_expired")])
+async def test_a_key_that_stops_working_ends_the_run_soon_and_blames_no_one(status, code):
+    gateway, calls = square1(), []
+
+    async def revoked(request):
+        turn = gateway.admit(request)
+        calls.append(turn)
+        turn.refusal = Refusal(status, code, "No.") if len(calls) > 10 and KEY in str(request.headers) else turn.refusal
+        return gateway.respond(turn)
+
+    report = await run_against(revoked)
+    assert (report.gate.exit_code, failing(report), len(calls) < 80) == (3, set(), True)
+
+
 async def test_429s_that_never_end_stop_the_run():
     gateway = square1()
 

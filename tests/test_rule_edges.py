@@ -24,7 +24,12 @@ JSON_MODE = {"response_format": {"type": "json_schema", "json_schema": {"name": 
 NO_EFFORT = {"reasoning_effort": "none", "max_tokens": 8}
 SYSTEM = {"messages": [{"role": "system", "content": "Be kind."}, *ASK["messages"]]}
 ORPHAN = {"messages": [{"role": "tool", "tool_call_id": "call_a", "content": "mild"}]}
+PARTS, IMAGE = [{"type": "text", "text": text} for text in "ab"], {"type": "image_url"}
 PARTIAL = sse(OPENING, chunk({"content": "Hi"})).removesuffix("data: [DONE]\n\n")
+
+
+def user(*parts):
+    return {"messages": [{"role": "user", "content": parts}]}
 
 
 def usage(output=2, prompt=3, **details):
@@ -280,6 +285,9 @@ EDGES = [
     ("relay.request-intact", FAIL, relayed(said(ask=SYSTEM), said()), relayed(said(), said(ask={"stop": ["\n"]}))),
     ("relay.request-intact", FAIL, relayed(said(ask={"max_tokens": 5}), said()), relayed(*[said(ask=ORPHAN)] * 2)),
     ("relay.request-intact", PASS, relayed(said(ask={"max_tokens": 5}), said(ask={"max_completion_tokens": 5}))),
+    ("relay.request-intact", PASS, relayed(said(ask=user(*PARTS)), said(ask=user({"text": "a\nb"})))),
+    ("relay.request-intact", FAIL, relayed(said(ask=user(*PARTS, IMAGE)), said(ask=user(*PARTS)))),
+    ("relay.options-forwarded", PASS, relayed(said(ask={"seed": 1}), said(ask={"seed": 1, "presence_penalty": 0}))),
     ("relay.cap-clamped", PASS, relayed(said(ask={"max_tokens": 99}), said(ask={"max_tokens": 98}), "clamp")),
     ("relay.cap-clamped", FAIL, relayed(said(ask={"max_tokens": 99}), said(ask={"max_tokens": 9}), "clamp", ceiling=8)),
     ("relay.answer-intact", PASS, relayed(called('{"a": 1}'), called('{"a":1}')), relayed(streamed("Hi"), said())),

@@ -748,6 +748,14 @@ requirements:
     why: The model answers a different question.
     fix: Forward the field named, zero and false values included.
     needs: upstream
+  - id: relay.options-forwarded
+    says: A seed or a penalty that the gateway accepts reaches the upstream.
+    level: should
+    basis: inferred
+    place: Chat, seed and penalties
+    why: Clients take a 200 to mean that their sampling settings were applied.
+    fix: Forward these fields, or refuse them with a 400.
+    needs: upstream
   - id: relay.answer-intact
     says: Text, tool calls, finish reason and usage come back as the upstream sent them, under any legal framing.
     level: must
@@ -765,7 +773,7 @@ requirements:
     fix: Flush each frame, and turn off proxy buffering and gzip for text/event-stream.
     needs: upstream
   - id: relay.failure-visible
-    says: An upstream failure reaches the client as an error status, an error event or an aborted body.
+    says: An upstream failure reaches the client as an error status or an error event, or once output has begun as an aborted body.
     level: must
     basis: inferred
     place: Errors, streaming

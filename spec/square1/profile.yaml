@@ -6,6 +6,7 @@ drops:
   - features.stream-usage
   - features.max-completion-tokens
   - features.developer-role
+  - relay.options-forwarded
 
 key_prefix: sq-arca-
 key_required: true

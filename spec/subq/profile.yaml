@@ -8,6 +8,7 @@ drops:
   - features.stream-usage
   - features.max-completion-tokens
   - features.developer-role
+  - relay.options-forwarded
 
 features: [reasoning]
 codes: {context_length_exceeded: 400, validation_error: 400}

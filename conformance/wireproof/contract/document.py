@@ -22,8 +22,12 @@ def placed(place: str) -> Iterator[None]:
     """Name the place in the document where reading or compiling went wrong."""
     try:
         yield
-    except (ValueError, TypeError, AttributeError) as error:
-        raise InputError(f"{place}: {str(error).splitlines()[0]:.200}") from None
+    except (TypeError, AttributeError):
+        raise InputError(f"{place}: a value here is of the wrong kind, such as a list for an object") from None
+    except ValueError as error:
+        steps = [str(step) for step in getattr(error, "instance_path", ())]  # the validator's own place
+        within = f" (in {'/'.join([steps[1].rpartition('.')[0], *steps[2:]])})" if steps[:1] == ["$defs"] else ""
+        raise InputError(f"{place}: {str(error).splitlines()[0]:.200}{within}") from None
 
 
 class Documented:
@@ -36,11 +40,10 @@ class Documented:
         }
         headers = {name.lower(): follow(document, entry) for name, entry in (node.get("headers") or {}).items()}
         headers.pop("content-type", None)  # OpenAPI says to ignore it
-        schemas = {name: entry.get("schema", {}) for name, entry in headers.items()}
+        schemas = {name: follow(document, entry.get("schema", {})) for name, entry in headers.items()}
         required = [name for name, entry in headers.items() if entry.get("required")]
-        kinds = {name: str(follow(document, schema).get("type")) for name, schema in schemas.items()}
-        self.header_names = list(kinds)
-        self.casts = [(name, values_of(kind)) for name, kind in kinds.items() if kind != "string"]
+        self.header_names = list(schemas)
+        self.casts = [(name, values_of(document, own)) for name, own in schemas.items() if own.get("type") != "string"]
         self.headers = Schema(json_schema(document, {"properties": schemas, "required": required}))
         self.json = next((schema for media, schema in self.content.items() if media.endswith("json")), None)
 
@@ -79,7 +82,11 @@ class Operation:
     def request(self) -> Schema | None:
         with placed(f"{self._place}/requestBody"):
             content = follow(self._document, self._node.get("requestBody", {})).get("content", {})
-            return Schema(json_schema(self._document, content[JSON].get("schema", {}))) if JSON in content else None
+            return (
+                Schema(json_schema(self._document, content[JSON].get("schema", {}), "readOnly"))
+                if JSON in content
+                else None
+            )
 
     @cached_property
     def chunk(self) -> Schema | None:

@@ -4,6 +4,9 @@ import re
 from collections.abc import Callable
 from typing import TypeVar
 
+from wireproof.contract.references import follow
+from wireproof.exchange import Json
+
 T = TypeVar("T")
 _NUMBER = re.compile(r"-?\d{1,30}(\.\d+)?([eE][-+]?\d{1,2})?", re.ASCII)
 
@@ -31,13 +34,17 @@ def _number(text: str) -> float | None:
 NUMBERS = Parsed(_number)
 
 
-def values_of(kind: str) -> Parsed[object]:
-    """Text that does not read as this type stays text, for the schema to refuse."""
+def values_of(document: Json, schema: Json) -> Parsed[object]:
+    """Text that does not read as the schema's type stays text, for the schema to refuse."""
+    kind = str(schema.get("type"))
+    if "array" in kind:
+        items = values_of(document, follow(document, schema.get("items", {})) | {"items": {}})
+        return Parsed(lambda text: [items[item.strip()] for item in text.split(",")])
 
     def cast(text: str) -> object:
         if "boolean" in kind:
             return {"true": True, "false": False}.get(text, text)
-        value = NUMBERS[text]
+        value = None if "string" in kind else NUMBERS[text]
         # JSON Schema would take "60.0" for an integer, but a client's int() does not.
         return text if value is None or ("integer" in kind and type(value) is float) else value
 

@@ -1,5 +1,6 @@
 """Loading an OpenAPI file as one self-contained document, and cutting JSON Schemas out of it."""
 
+import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -81,8 +82,11 @@ def follow(document: Json, node: Any) -> Json:
     raise InputError(f"{node['$ref']} refers to itself")
 
 
-def json_schema(document: Json, root: Any) -> Json:
-    """One OpenAPI 3.0 or 3.1 schema as JSON Schema 2020-12, with all that it refers to in `$defs`."""
+def json_schema(document: Json, root: Any, unsent: str = "writeOnly") -> Json:
+    """One OpenAPI 3.0 or 3.1 schema as JSON Schema 2020-12, with all that it refers to in `$defs`.
+
+    A property that is marked `unsent` belongs to the other direction, so it is not required.
+    """
     definitions: Json = {}
     names: dict[str, str] = {}
 
@@ -95,15 +99,22 @@ def json_schema(document: Json, root: Any) -> Json:
         schema |= {key: {name: convert(sub) for name, sub in node[key].items()} for key in _NAMED if key in node}
         if node.get("format") == "date-time":  # other formats are hints, which real traffic ignores
             schema["format"] = "date-time"
-        if not isinstance(schema.get("required", []), list):  # a common slip: `required: true` on a property
+        if isinstance(schema.get("required"), bool):  # a common slip: `required: true` on a property
             del schema["required"]
+        elif isinstance(schema.get("required"), list):
+            marked = [
+                name for name, sub in node.get("properties", {}).items() if isinstance(sub, dict) and sub.get(unsent)
+            ]
+            schema["required"] = [name for name in schema["required"] if name not in marked]
         for exclusive, bound in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")]:
             if isinstance(schema.get(exclusive), bool) and schema.pop(exclusive) and bound in schema:
                 schema[exclusive] = schema.pop(bound)
         if reference := node.get("$ref"):
             if reference not in names:
                 follow(document, node)
-                name = names[reference] = str(len(names))
+                name = names[reference] = re.sub(
+                    r"[^\w.-]", "_", f"{reference.rpartition('/')[2]}.{len(names)}", flags=re.ASCII
+                )
                 definitions[name] = convert(lookup(document, reference))
             schema["$ref"] = f"#/$defs/{names[reference]}"
         parts = [node, *node.get("allOf", ())]

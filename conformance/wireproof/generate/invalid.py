@@ -84,7 +84,7 @@ def _core(shape: Shape, request: Json, field: str | int) -> Json:
     """A request with no more than one field needs around it."""
     keep = {"model", "messages", "reasoning_effort", field, *shape.required}
     keep |= {"tools"} if field in ("tool_choice", "parallel_tool_calls") else set()
-    core = {key: value for key, value in request.items() if key in keep} | {"max_tokens": 1}
+    core = {key: value for key, value in request.items() if key in keep} | {"max_tokens": shape.least_cap}
     return core if field == "messages" else core | {"messages": [{"role": "user", "content": "Reply with one word."}]}
 
 

@@ -1,5 +1,6 @@
 """The request schema as a generator needs it: flat alternatives, and a walk of a request beside them."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -81,6 +82,10 @@ class Shape:
             name: form.get("enum", [plain.get(form.get("type", ""), form.get("minimum", 1))])[0]
             for name, form in forms.items()
         }
+
+    @cached_property
+    def least_cap(self) -> int:
+        return max(math.ceil(self.limit("max_tokens", "minimum") or 1), 1)
 
     def limit(self, field: str, keyword: str) -> Any:
         """A keyword, such as maxItems, of one top-level field."""

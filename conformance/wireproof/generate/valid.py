@@ -27,9 +27,10 @@ class Recipe:
     wild: bool = False
 
     def can_send(self, request: Json) -> bool:
-        return self.shape.schema.accepts(
-            {"model": "m", "messages": [{"role": "user", "content": "x"}]} | self.shape.required | request
-        )
+        """Whether the document allows these fields, whatever it says of the others."""
+        plain = {"model": "m", "messages": [{"role": "user", "content": "x"}]} | self.shape.required
+        gaps = self.shape.schema.violations(plain | request)
+        return not any(gap.pointer[1:].partition("/")[0] in ("", *request) for gap in gaps)
 
     def texts(self) -> st.SearchStrategy[str]:
         known = st.sampled_from((samples.PLAIN, *samples.AWKWARD))
@@ -92,8 +93,8 @@ def requests(draw: st.DrawFn, recipe: Recipe, optional: bool = False) -> Json:
     has_tools = "tools" in recipe.features and not optional and draw(st.booleans())
     name = draw(st.sampled_from(["get_weather", "Get-Weather_2".ljust(longest, "x")])) if has_tools else ""
     request: Json = {"messages": draw(_conversations(recipe, name))}
-    least = max(shape.limit("max_tokens", "minimum") or 1, 1)
-    request["max_tokens"] = 24 if has_tools else draw(st.sampled_from([least, least + 2]))
+    least = shape.least_cap
+    request["max_tokens"] = max(24, least) if has_tools else draw(st.sampled_from([least, least + 2]))
     if has_tools and not shape.held_back("/tools"):
         request["tools"] = [samples.tool(name), samples.tool("get_time", parameters=False)]
         if draw(st.integers(0, 3)) == 0:

@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec import Struct, msgpack
 
 from wireproof.live.pacing import Window
+from wireproof.reply import Reply
 
 
 class Accounts(Struct):
@@ -14,9 +15,22 @@ class Accounts(Struct):
     tokens: int = 0
     stopped: str = ""  # why nothing more may be sent
     windows: dict[str, Window] = {}  # by model
+    shares: dict[str, str] = {}  # for a model whose rate limit is another's too, that other
 
     def window(self, model: str) -> Window:
-        return self.windows.setdefault(model, Window())
+        return self.windows.setdefault(self.shares.get(model, model), Window())
+
+    def learn(self, model: str, sent: float, reply: Reply) -> None:
+        """A model whose first answer carries on another's count shares that one's limit."""
+        window = self.window(model)
+        is_first = window.allowance is None
+        window.learn(sent, reply)
+        for name, other in self.windows.items() if is_first and window.allowance is not None else ():
+            if other.limit == window.limit and other.allowance and other.allowance - 1 == window.allowance:
+                other.allowance, other.requests = window.allowance, other.requests | window.requests
+                self.shares[model] = name
+                del self.windows[model]
+                return
 
 
 Books = Callable[[], AbstractContextManager[Accounts]]  # opens the accounts for one step, with no await inside

@@ -20,7 +20,8 @@ from wireproof.rules import Outcomes
 
 Judged = tuple[Reply, Outcomes]
 QUICK_ATTEMPTS = 3  # before a failing request is tried alone, beside the control
-MOST_HANGS, MOST_TIMEOUTS = 3, 12  # in a row for one kind of request, and in all
+OUTAGE = 8  # failures in a row, after which all requests wait for the control
+MOST_HANGS, MOST_TIMEOUTS = 3, 14  # in a row for one kind of request, and in all
 ENOUGH_PROOF = 2  # confirmed failures of one kind, after which another needs no control
 
 
@@ -32,29 +33,39 @@ class Kind(NamedTuple):
     streamed: bool
     with_tools: bool
 
+    @property
+    def rows(self) -> tuple[str, ...]:
+        """The wider groups in which 429s are counted."""
+        return ("all", "streamed" if self.streamed else "plain", *(["invalid"] if self.intent == "invalid" else []))
+
 
 @dataclass
 class Health:
     """How one model has fared so far."""
 
     fastest: float = float("inf")  # seconds that the quickest completion took
+    failed_in_a_row: int = 0  # less those of kinds that are known to be broken
     controls: int = 0  # that have worked
     hangs: Counter[Kind] = field(default_factory=Counter)
     confirmed: Counter[Kind] = field(default_factory=Counter)
-    # When each unbroken row of 429s began: for plain requests, for streamed ones, and (None) for all.
-    limited_since: dict[bool | None, float] = field(default_factory=dict)
+    limited_since: dict[str, float] = field(default_factory=dict)  # when each unbroken row of 429s began
 
-    def note_limit(self, reply: Reply, streamed: bool) -> None:
-        """Only a completion that was sent after a row began can end it."""
+    def note_limit(self, reply: Reply, kind: Kind) -> None:
+        """Only a request that was sent after a row began can end it. A refusal may pass by the limiter."""
         sent = reply.exchange.timing.started if reply.exchange.timing else 0
-        for row in (streamed, None):
+        for row in kind.rows:
             if reply.status == 429:
                 self.limited_since.setdefault(row, time.time())
-            elif reply.choices and sent > self.limited_since.get(row, sent):
+            elif (reply.choices or row == "invalid") and sent > self.limited_since.get(row, sent):
                 del self.limited_since[row]
 
-    def limited_for(self, streamed: bool) -> float:
-        return time.time() - min(self.limited_since.get(row, math.inf) for row in (streamed, None))
+    def limited_for(self, kind: Kind) -> float:
+        return time.time() - min(self.limited_since.get(row, math.inf) for row in kind.rows)
+
+    @property
+    def most_hangs(self) -> int:
+        """Once one kind of request has been given up, another gets a single chance."""
+        return 1 if max(self.hangs.values(), default=0) >= MOST_HANGS else MOST_HANGS
 
 
 @dataclass(repr=False)
@@ -84,14 +95,16 @@ class Delivery:
                 session.slots.narrow()
                 backoff = max(backoff, 1 if reply.status == 429 else 0.5)
             wait = advised_wait(reply) or backoff
-            limited_for = self.health.limited_for(self.kind.streamed) if reply.status == 429 else 0
+            limited_for = self.health.limited_for(self.kind) if reply.status == 429 else 0
             if wait > min(patience, session.patience - limited_for):
                 session.budget.stop(IncompleteError(f"the gateway would keep us waiting too long: {reply.gist}"))
-            if reply.status == 429:
+            is_outage = self.health.failed_in_a_row >= OUTAGE
+            if reply.status == 429 or is_outage:
                 with session.books() as accounts:
                     accounts.window(self.intent.model).pause(wait)
             await session.budget.sleep(wait)
-            if failures >= QUICK_ATTEMPTS and reply.status != 429 and (settled := await self._confirm()):
+            is_suspect = reply.status != 429 and (is_outage or failures >= QUICK_ATTEMPTS)
+            if is_suspect and (settled := await self._confirm()):
                 return settled
             patience, backoff = patience - wait, min(2 * backoff, 16)
 
@@ -115,7 +128,7 @@ class Delivery:
         session, hangs = self.session, self.health.hangs
         lane: Lane = "refusal" if self.intent.kind == "invalid" else "completion"
         async with session.slots.take(lane) if slot else nullcontext():
-            if hangs[self.kind] >= MOST_HANGS:
+            if hangs[self.kind] >= self.health.most_hangs:
                 raise IncompleteError("some requests were not sent, since others of their kind never ended")
             self._controls_seen = self.health.controls
             intent = replace(self.intent, confirming=True) if confirming else self.intent
@@ -127,12 +140,15 @@ class Delivery:
     def _note(self, reply: Reply) -> None:
         session, hangs = self.session, self.health.hangs
         endless = reply.exchange.ending in ("timeout", "oversize")
+        session.timeouts += endless and hangs[self.kind] < self.health.most_hangs
         hangs[self.kind] = hangs[self.kind] + 1 if endless else 0
-        session.timeouts += endless and hangs[self.kind] <= MOST_HANGS
         if session.timeouts >= MOST_TIMEOUTS:
             session.budget.stop(IncompleteError(f"{MOST_TIMEOUTS} requests never ended; is --timeout too short?"))
-        self.health.note_limit(reply, self.kind.streamed)
+        self.health.note_limit(reply, self.kind)
         if not reply.failure:
             session.slots.widen()
+            self.health.failed_in_a_row = 0
+        elif self.manner.retry and not (endless or self.health.confirmed[self.kind] or reply.status == 429):
+            self.health.failed_in_a_row += 1
         if reply.ok and reply.choices and (timing := reply.exchange.timing):
             self.health.fastest = min(self.health.fastest, timing.ended)

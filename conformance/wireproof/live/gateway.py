@@ -29,6 +29,7 @@ class Facts:
 
     features: set[str] = field(default_factory=set)
     defaults: Json = field(default_factory=dict)  # fields that every request carries
+    least_cap: int = 1  # the smallest max_tokens that the document allows
     entry: Json = field(default_factory=dict)  # its entry in the model list
     embedding_model: str = ""
     toolless_model: str = ""
@@ -66,7 +67,8 @@ class Gateway:
     def ask(self, prompt: str | list[Json] = ONE_WORD, *, max_tokens: int = 4, **fields: Any) -> Json:
         """A chat request with a small cap, from a prompt or a list of messages."""
         messages = [{"role": "user", "content": prompt}] if isinstance(prompt, str) else prompt
-        return {"model": self.model, "messages": messages, "max_tokens": max_tokens} | self.facts.defaults | fields
+        cap = max(max_tokens, self.facts.least_cap) if max_tokens > 0 else max_tokens
+        return {"model": self.model, "messages": messages, "max_tokens": cap} | self.facts.defaults | fields
 
     def bare(self, model: str, prompt: str = ONE_WORD, *, max_tokens: int = 1) -> Json:
         """A request for any model, without the reasoning effort that was learned for this one."""

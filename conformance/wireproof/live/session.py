@@ -1,5 +1,6 @@
 """What the requests of one run share, and the one path by which any of them is sent."""
 
+import math
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
@@ -79,16 +80,21 @@ class Session:
         self.budget.reserve(reserved)
         timeout = min(self.settings.timeout + manner.stall, self.budget.seconds_left)
         exchange = await transport.perform(self.client, request, timeout, tokens=reserved, abandon=manner.abandon)
+        is_cut_by_budget = exchange.ending == "timeout" and timeout < self.settings.timeout + manner.stall
+        intent = replace(intent, dispensable=True) if is_cut_by_budget else intent
         sides = await self.upstream_sides(request) if self.upstream_sides else ()
         reply = Reply(self.target.redactor.scrub(replace(exchange, intent=intent, upstream=sides)))
         with self.books() as accounts:
             accounts.window(model).finish(sent)
             if reply.model == model and reply.status != 401:  # other models and keys have windows of their own
-                accounts.window(model).learn(sent, reply)
+                accounts.learn(model, sent, reply)
         self.budget.settle(reserved, 0 if reply.refused else reply.counted("completion_tokens") or reserved)
         outcomes = self.observe(reply.exchange)
+        if is_cut_by_budget:
+            self.budget.check(math.inf)
         if reply.code in self.contract.profile.exhausted and intent.kind != "scripted" and not intent.other_model:
-            self.budget.stop(IncompleteError(f"the quota is spent ({reply.code}){_reset_time(reply)}"))
+            quota = f"the quota for {intent.model}" if intent.model else "the quota"
+            self.budget.stop(IncompleteError(f"{quota} is spent ({reply.code}){_reset_time(reply)}"))
         return reply, outcomes
 
 

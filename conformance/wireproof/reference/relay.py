@@ -58,6 +58,11 @@ class Relay:
             fields.pop("metadata", None)
         if "drops-zero" in self._faults and not fields.get("temperature"):
             fields.pop("temperature", None)
+        if "drops-seed" in self._faults:
+            fields.pop("seed", None)
+        if "drops-last-part" in self._faults:
+            for message in fields["messages"]:
+                message |= {"content": message["content"][:-1]} if isinstance(message.get("content"), list) else {}
         if "drops-system" in self._faults:
             fields["messages"] = [message for message in fields["messages"] if message["role"] != "system"]
         if fields.get("max_tokens") and "no-clamp" not in self._faults:

@@ -28,7 +28,9 @@ def _answer(script: str) -> Answer:
     words = [f" word{number}" for number in range(30 if script == "disconnect" else 6)]
     calls = [Call("get_weather", f'{{"city": "{city}"}}', f"up_{len(city)}") for city in ("Lisbon", "서울 🌊")]
     answers = {
-        "awkward": Answer(["안녕", " 🌊", " a\u2028b\u2029c\u0085d", "\r\n\r\ndata: ", "[DONE]", ' "q" \\n', " end"]),
+        "awkward": Answer(
+            ["안녕", " 🌊", " a\u2028b\u2029c\u0085d", "\r\n\r\ndata: ", "[DONE]", " ", "\n", ' "q" \\n', " end"]
+        ),
         "length": Answer(words[:3], "length"),
         "calls": Answer([], "tool_calls", calls=calls),
         "reasoning": Answer(words, reasoning=["Let", " me", " think."]),
@@ -62,9 +64,19 @@ def perform(script: str, fields: Json, credential: str) -> tuple[int, str, list[
         if "reasoning" in message:  # gateways know it by either name
             message["reasoning_content"] = message["reasoning"]
     if streams:
+        _share_chunks(script, documents)
         return 200, media, _stream(script, [*map(frame, documents), DONE], frame(_error(500, credential)))
     body = encode(documents[0])
     return 200, media, [body[:40], AbortError] if script in MID_STREAM else _split(body)
+
+
+def _share_chunks(script: str, chunks: list[Json]) -> None:
+    """Put the last text in the finishing chunk, or open two calls in one delta."""
+    if script == "length":
+        chunks[-2]["choices"][0]["delta"] = chunks[-3]["choices"][0]["delta"]
+        del chunks[-3]
+    elif script == "calls":
+        chunks[1]["choices"][0]["delta"]["tool_calls"] += chunks.pop(2)["choices"][0]["delta"]["tool_calls"]
 
 
 def _stream(script: str, frames: list[bytes], error: bytes) -> list[Part]:

@@ -15,9 +15,11 @@ def answer_rule(name: str) -> Rule:
 def _answered(probe: Probe) -> Findings:
     reply, due = probe.reply, probe.contract.profile.answers[probe.answer_rule or ""]
     wanted = f"{' or '.join(due.status)} {due.code}".strip() + _occasion(probe)
+    # A 401 or 403 is the answer to an invalid request only once the control has shown that the key still works.
+    is_denied = probe.intent.kind == "invalid" and reply.status in (401, 402, 403) and _broke(probe)
     if probe.intent.kind == "scripted" and not reply.refused:
         yield Undecided("the failure was not reported by a status")
-    elif reply.status is None or (reply.failure and probe.intent.kind != "scripted"):
+    elif reply.status is None or (reply.failure and probe.intent.kind != "scripted" and not is_denied):
         yield Undecided(f"the gateway gave {reply.failure}")
     elif reply.code in due.unless:
         yield Undecided(f"the request was refused for another reason, {reply.code}")

@@ -1,5 +1,6 @@
 """What only both ends can show: that the gateway relays faithfully, promptly and honestly."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +14,7 @@ from wireproof.rules.registry import Finding, Findings, Undecided, rule
 from wireproof.rules.views import Relayed
 
 _FORWARDED = ("temperature", "top_p", "stop", "tools", "tool_choice", "parallel_tool_calls")
+OPTIONS = {"seed": 7, "presence_penalty": 0.5, "frequency_penalty": -0.5}  # which a gateway may refuse
 _BROKEN = ("stream.frames-are-json", "stream.utf8", "stream.done", "body.json", "response.media-type")
 
 
@@ -20,12 +22,23 @@ def _script(name: str | tuple[str, ...]) -> Callable[[Relayed], bool]:
     return lambda seen: seen.intent.cause.startswith(name)
 
 
-def _gist(message: Any) -> list[Any]:
-    """A message without what a gateway may respell: the form of its content, and tool-call ids."""
-    message = as_dict(message)
+def _gist(message: Json) -> list[Any]:
+    """A message without its text, and without what a gateway may respell: tool-call ids and images' bytes."""
     functions = [as_dict(as_dict(call).get("function")) for call in as_list(message.get("tool_calls"))]
     calls = [[function.get("name"), parse_json(str(function.get("arguments")))[0]] for function in functions]
-    return [message.get("role"), content_text(message), calls]
+    images = [part for part in as_list(message.get("content")) if as_dict(part).get("type") == "image_url"]
+    return [message.get("role"), calls, len(images)]
+
+
+def _carries(got: Json, sent: Json) -> bool:
+    """A gateway may join a message's text parts, with white space between them."""
+    parts = [content_text({"content": [part]}) for part in as_list(sent.get("content"))] or [content_text(sent)]
+    has_text = re.fullmatch(r"\s*".join(map(re.escape, parts)), content_text(got))
+    return bool(has_text) and _gist(got) == _gist(sent)
+
+
+def _messages(fields: Json) -> list[Json]:
+    return [as_dict(message) for message in as_list(fields.get("messages"))]
 
 
 def _cap(fields: Json) -> int | None:
@@ -35,10 +48,13 @@ def _cap(fields: Json) -> int | None:
 @rule("relay.request-intact", when=_script(("intact", "awkward")))
 def request_intact(seen: Relayed) -> Findings:
     sent, got = seen.reply.ask.fields, seen.upstream.ask.fields
-    due, arrived = ([_gist(message) for message in as_list(fields.get("messages"))] for fields in (sent, got))
-    if due != [gist for gist in arrived if gist[0] != "system" or gist in due]:  # it may add a system prompt
-        missing = next((gist for gist in due if gist not in arrived), due)
-        yield Finding("upstream request /messages", preview(missing), preview(arrived))
+    due = _messages(sent)
+    # A gateway may add a system prompt of its own.
+    arrived = [one for one in _messages(got) if one.get("role") != "system" or any(_carries(one, own) for own in due)]
+    if len(arrived) != len(due) or not all(map(_carries, arrived, due)):
+        missing = next((own for own in due if not any(_carries(one, own) for one in arrived)), None)
+        changed = [one for one in arrived if not any(_carries(one, own) for own in due)]
+        yield Finding("upstream request /messages", preview(missing or due), preview(changed or arrived))
     elif not _results_answer_calls(got):
         yield Finding("upstream request /messages", "each tool result with its call's id", "an id that no call has")
     for name in _FORWARDED:
@@ -50,9 +66,16 @@ def request_intact(seen: Relayed) -> Findings:
 
 
 def _results_answer_calls(fields: Json) -> bool:
-    messages = [as_dict(message) for message in as_list(fields.get("messages"))]
+    messages = _messages(fields)
     ids = [as_dict(call).get("id") for message in messages for call in as_list(message.get("tool_calls"))]
     return all(message.get("tool_call_id") in ids for message in messages if message.get("role") == "tool")
+
+
+@rule("relay.options-forwarded", when=lambda seen: seen.reply.ask.fields.keys() & OPTIONS)
+def options_forwarded(seen: Relayed) -> Findings:
+    sent, got = seen.reply.ask.fields, seen.upstream.ask.fields
+    for name in [name for name in OPTIONS if name in sent and sent[name] != got.get(name)]:
+        yield Finding(f"upstream request /{name}", f"{preview(sent[name])}, or a refusal", preview(got.get(name)))
 
 
 @rule("relay.cap-clamped", when=_script("clamp"))

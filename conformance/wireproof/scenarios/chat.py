@@ -38,11 +38,11 @@ async def huge_caps(gateway: Gateway, kind: str) -> None:
 
 
 async def run_into_cap(gateway: Gateway, request: Json, kind: str = "valid") -> None:
-    """An answer may end exactly at the cap, but not at a smaller one too."""
+    """An answer may end exactly at the cap, but not at another one too."""
     _, outcomes = await gateway.judged(request, "long-answer", kind=kind)
     if ENDED_AT_CAP in outcomes.undecided.values():
-        smaller = request | {"max_tokens": request["max_tokens"] - 2}
-        await gateway.send(smaller, "long-answer", kind=kind, known={"second": True})
+        roomier = request | {"max_tokens": request["max_tokens"] + 2}
+        await gateway.send(roomier, "long-answer", kind=kind, known={"second": True})
 
 
 @scenario("chat.modes", serves="stream.done", quick=True)

@@ -1,8 +1,10 @@
 """Cases drawn from the loaded document, and shrinking those that fail."""
 
+import asyncio
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from wireproof.errors import IncompleteError
 from wireproof.exchange import Json
 from wireproof.generate.shape import Shape
 from wireproof.live.gateway import MODES, Gateway, together
@@ -26,8 +28,13 @@ def pool(gateway: Gateway, seed: int, size: int = 0, *, wild: bool = False, opti
 
     recipe = valid.Recipe(Shape(gateway.contract), frozenset(gateway.facts.features), wild)
     drawn = islice(valid.draw_many(valid.requests(recipe, optional), seed), size or valid.POOL)
-    requests = [{"model": gateway.model} | gateway.facts.defaults | request for request in drawn]
-    return [request for request in requests if recipe.shape.schema.accepts(request)]
+    # A gateway may take an effort that its document does not list, but a drawn request keeps to the document.
+    defaults = {name: value for name, value in gateway.facts.defaults.items() if recipe.can_send({name: value})}
+    requests = [{"model": gateway.model} | defaults | request for request in drawn]
+    if not (fitting := [request for request in requests if recipe.shape.schema.accepts(request)]) and not optional:
+        gap = recipe.shape.schema.violations(requests[0])[0]
+        raise IncompleteError(f"no drawn request fits the document, which wants {gap.expected} at {gap.pointer}")
+    return fitting
 
 
 def _default_pool(gateway: Gateway) -> list[Json]:
@@ -120,7 +127,8 @@ async def fuzz(gateway: Gateway) -> None:
     shape, seed = Shape(gateway.contract), gateway.session.settings.seed
     for round_ in range(1 << 30):
         gateway.session.budget.check()
-        requests = [r for r in pool(gateway, seed << 30 | round_, 6, wild=True) if not shape.errors(r)]
+        await asyncio.sleep(0)  # a round may send nothing, and must still let an interrupt in
+        requests = [r for r in pool(gateway, seed << 30 | round_, 12, wild=True) if not shape.errors(r)][:6]
         faults = break_each(shape, requests)
         sends = [try_request(gateway, request | MODES[n % 2], "generated") for n, request in enumerate(requests)]
         sends += [try_broken(gateway, broken, stream=n % 2 == 1) for n, broken in enumerate(faults[round_ % 7 :: 7])]

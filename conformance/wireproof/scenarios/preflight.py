@@ -44,9 +44,9 @@ async def prepare(session: Session) -> tuple[list[Gateway], dict[str, str]]:
         catalog = await _catalog(session, [])
         listed = _chat_models(session, catalog)[: MOST_TRIED if picks_one else None]
 
-    ready, problems = [], {}
+    ready, problems, shape = [], {}, Shape(session.contract)
     for model in dict.fromkeys(named + listed):
-        gateway = Gateway(session, model, Facts(defaults=dict(Shape(session.contract).required)))
+        gateway = Gateway(session, model, Facts(defaults=dict(shape.required), least_cap=shape.least_cap))
         control = await gateway.control(first=True)
         if problem := _diagnosis(session, control):
             raise IncompleteError(problem)

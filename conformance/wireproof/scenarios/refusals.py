@@ -34,7 +34,8 @@ async def bodies(gateway: Gateway) -> None:
 @scenario("errors.unknown-model", serves="refuses.unknown-model", quick=True)
 async def unknown_model(gateway: Gateway) -> None:
     """A made-up model."""
-    await gateway.both(gateway.bare(NO_SUCH_MODEL), "unknown-model", kind="invalid", deniable=True)
+    deniable = gateway.contract.profile.answers["refuses.unknown-model"].allows(403)
+    await gateway.both(gateway.bare(NO_SUCH_MODEL), "unknown-model", kind="invalid", deniable=deniable)
 
 
 @scenario("errors.unknown-path", serves="refuses.unknown-path")

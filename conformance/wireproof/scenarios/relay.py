@@ -10,6 +10,7 @@ from wireproof.generate.shape import Shape
 from wireproof.live.gateway import Gateway, together
 from wireproof.live.session import ONCE, Manner
 from wireproof.reference import scripts
+from wireproof.rules.relay import OPTIONS
 from wireproof.scenarios.chat import HUGE, ask_after
 from wireproof.scenarios.registry import scenario
 from wireproof.scenarios.tools import CLOCK, WEATHER
@@ -42,10 +43,9 @@ async def requests(gateway: Gateway) -> None:
         "stop": ["END", "끝!"],
         "metadata": {"run": "wireproof-private-tag"},
     }
-    history: list[Json] = [
-        {"role": "system", "content": " Be brief. "},
-        {"role": "user", "content": [samples.text_part(samples.AWKWARD[0] + samples.AWKWARD[1])]},
-    ]
+    parts = [samples.text_part(text) for text in samples.AWKWARD[:2]]
+    parts += [samples.image_part()] if "images" in gateway.facts.features else []
+    history: list[Json] = [{"role": "system", "content": " Be brief. "}, {"role": "user", "content": parts}]
     if "tools" in gateway.facts.features:
         described = WEATHER | {"function": WEATHER["function"] | {"description": "The weather, now."}}
         fields |= {"tools": [described, CLOCK], "tool_choice": "none", "parallel_tool_calls": False}
@@ -60,6 +60,13 @@ async def requests(gateway: Gateway) -> None:
         gateway.send(ask | {"messages": history + ask["messages"]}, "intact", kind="scripted", manner=ONCE)
         for ask in asks
     )
+
+
+@scenario("relay.options", serves="relay.options-forwarded")
+async def options(gateway: Gateway) -> None:
+    """Sampling fields that a gateway may refuse, but should not drop."""
+    if fields := {name: value for name, value in OPTIONS.items() if name in Shape(gateway.contract).fields}:
+        await _play_both(gateway, "options", **fields)
 
 
 @scenario("relay.clamp", serves="relay.cap-clamped")

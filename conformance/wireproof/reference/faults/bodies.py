@@ -203,6 +203,8 @@ fault("reversed-vectors", "embeddings.one-per-input", "embeddings", _reverse_vec
 for _name, _rule, _profile in [
     ("drops-zero", "relay.request-intact", "square1"),
     ("drops-system", "relay.request-intact", "openai"),
+    ("drops-last-part", "relay.request-intact", "square1"),
+    ("drops-seed", "relay.options-forwarded", "openai"),
     ("no-clamp", "relay.cap-clamped", "square1"),
     ("forwards-metadata", "relay.metadata-withheld", "subq"),
     ("forwards-key", "relay.caller-key-withheld", "square1"),

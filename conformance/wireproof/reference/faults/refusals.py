@@ -126,6 +126,7 @@ fault(
     needs="model",
 )
 fault("validation-422", "refuses.malformed", "error", only(refused("/temperature"), _status(422)), "openai")
+fault("model-403", "refuses.unknown-model", "admit", only(refused("model_not_found"), refuse(403, "not_allowed")))
 fault("wrong-json-code", "refuses.bad-json", "error", only(refused("invalid_json"), put("error/code", GONE)))
 fault(
     "refuses-legacy-key",
