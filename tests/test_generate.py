@@ -92,6 +92,15 @@ async def test_a_document_that_our_defaults_do_not_fit_still_gets_its_drawn_requ
     assert failing(report) >= {"errors.no-5xx-on-bad-input"}
 
 
+def test_a_loose_document_draws_no_nonsense(tmp_path):
+    document = load_contract("square1").definition.document
+    document["components"]["schemas"]["ToolChoice"] = {"type": ["string", "object"]}
+    (spec := tmp_path / "spec.json").write_text(json.dumps(document))
+    recipe = valid.Recipe(Shape(load_contract("square1", spec)), frozenset({"tools"}))
+    pool = list(islice(valid.draw_many(valid.requests(recipe), 0), 30))
+    assert {type(request.get("tool_choice")) for request in pool if "tools" in request} == {dict, type(None)}
+
+
 async def test_a_document_that_no_drawn_request_fits_is_never_green(tmp_path):
     spec = with_request_field(tmp_path, "messages", minItems=99)
     report = await run_against(Reference(load_contract("square1")), spec=spec)

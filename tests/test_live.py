@@ -101,6 +101,20 @@ async def test_a_model_that_always_reasons_is_never_left_to_run_without_a_cap():
     assert json.loads(sent)["stream"]
 
 
+async def test_a_flaky_gateway_gets_more_attempts_before_it_is_blamed():
+    gateway, due = square1(), {12: 1, 7: 7}  # failures, by the request's cap
+
+    async def unlucky(request):
+        turn = gateway.admit(request)
+        cap = turn.fields.get("max_tokens")
+        if due.get(cap) and turn.streams:
+            turn.refusal, due[cap] = Refusal(500, "upstream_error", "Out."), due[cap] - 1
+        return gateway.respond(turn)
+
+    report = await run_against(unlucky, cases=("chat.modes", "limits.cap"))
+    assert (report.verdict, failing(report), due) == ("conformant", set(), {12: 0, 7: 0})
+
+
 async def test_one_control_request_ends_an_outage_for_all():
     gateway, controls = square1(), []
 

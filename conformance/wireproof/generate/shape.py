@@ -54,7 +54,8 @@ class Shape:
         self.profile = contract.profile
         self._flat: dict[int, list[Json]] = {}
         self._kept: list[Any] = []  # holds the nodes that `_flat` knows by id
-        self.own_names = set(_names(own.source if own else schema.source))
+        self._own = own or schema
+        self.own_names = set(_names(self._own.source))
 
     def held_back(self, site: str) -> bool:
         return any(fnmatchcase(site, glob) for glob in self.profile.hold_back)
@@ -62,6 +63,12 @@ class Shape:
     def is_optional(self, site: str) -> bool:
         """Whether a gateway may refuse the field: the profile says so, or has never heard of it."""
         return site in self.profile.optional or site.rpartition("/")[2] not in self.own_names
+
+    def is_nonsense(self, request: Json, path: Path) -> bool:
+        """Whether the profile's own document refuses a value. A vendor's may say only `string` for a few keywords."""
+        pointer = "".join(f"/{step}" for step in path)
+        gaps = self._own.violations({"model": "m"} | request) if self._own is not self.schema else []
+        return any(gap.pointer == pointer for gap in gaps)
 
     def may_ignore(self, site: str) -> bool:
         """Whether a gateway may let a faulty value of this field through."""

@@ -103,9 +103,13 @@ def requests(draw: st.DrawFn, recipe: Recipe, optional: bool = False) -> Json:
         for field, node in spot.form.get("properties", {}).items() if isinstance(spot.value, dict) else ():
             site = spot.child_site(field)
             if field not in spot.value and _may_add(shape, request, spot, site, optional):
-                values = st.one_of([scalars(recipe, form, site) for form in shape.forms(node, site)])
+                forms = shape.forms(node, site)
+                values = st.one_of([scalars(recipe, form, site) for form in forms])
                 if not values.is_empty and (optional or draw(st.integers(0, 3))):
-                    spot.value[field] = draw(values)
+                    spot.value[field] = value = draw(values)
+                    is_free_text = isinstance(value, str) and not any(value in form.get("enum", ()) for form in forms)
+                    if is_free_text and shape.is_nonsense(request, (*spot.path, field)):
+                        del spot.value[field]
     return request
 
 

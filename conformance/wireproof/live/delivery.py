@@ -1,17 +1,14 @@
 """The attempts at one request: waiting out what may pass, and confirming what does not."""
 
-import math
-import time
-from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from wireproof.errors import IncompleteError
 from wireproof.exchange import Intent, Request
+from wireproof.live.health import Health, Kind
 from wireproof.live.pacing import advised_wait
 from wireproof.live.session import Manner, Session
 from wireproof.live.slots import Lane
@@ -21,51 +18,9 @@ from wireproof.rules import Outcomes
 Judged = tuple[Reply, Outcomes]
 QUICK_ATTEMPTS = 3  # before a failing request is tried alone, beside the control
 OUTAGE = 8  # failures in a row, after which all requests wait for the control
-MOST_HANGS, MOST_TIMEOUTS = 3, 14  # in a row for one kind of request, and in all
+FLAKY_ATTEMPTS = 6  # alone, where failures have been seen to pass
+MOST_TIMEOUTS = 14
 ENOUGH_PROOF = 2  # confirmed failures of one kind, after which another needs no control
-
-
-class Kind(NamedTuple):
-    """Requests that are likely to fare alike."""
-
-    path: str
-    intent: str
-    streamed: bool
-    with_tools: bool
-
-    @property
-    def rows(self) -> tuple[str, ...]:
-        """The wider groups in which 429s are counted."""
-        return ("all", "streamed" if self.streamed else "plain", *(["invalid"] if self.intent == "invalid" else []))
-
-
-@dataclass
-class Health:
-    """How one model has fared so far."""
-
-    fastest: float = float("inf")  # seconds that the quickest completion took
-    failed_in_a_row: int = 0  # less those of kinds that are known to be broken
-    controls: int = 0  # that have worked
-    hangs: Counter[Kind] = field(default_factory=Counter)
-    confirmed: Counter[Kind] = field(default_factory=Counter)
-    limited_since: dict[str, float] = field(default_factory=dict)  # when each unbroken row of 429s began
-
-    def note_limit(self, reply: Reply, kind: Kind) -> None:
-        """Only a request that was sent after a row began can end it. A refusal may pass by the limiter."""
-        sent = reply.exchange.timing.started if reply.exchange.timing else 0
-        for row in kind.rows:
-            if reply.status == 429:
-                self.limited_since.setdefault(row, time.time())
-            elif (reply.choices or row == "invalid") and sent > self.limited_since.get(row, sent):
-                del self.limited_since[row]
-
-    def limited_for(self, kind: Kind) -> float:
-        return time.time() - min(self.limited_since.get(row, math.inf) for row in kind.rows)
-
-    @property
-    def most_hangs(self) -> int:
-        """Once one kind of request has been given up, another gets a single chance."""
-        return 1 if max(self.hangs.values(), default=0) >= MOST_HANGS else MOST_HANGS
 
 
 @dataclass(repr=False)
@@ -84,6 +39,7 @@ class Delivery:
         while True:
             known_broken = failures > 0 and self.health.confirmed[self.kind] >= ENOUGH_PROOF
             reply, outcomes = await self._attempt(self.manner.slot, confirming=known_broken)
+            self.health.is_flaky |= failures > 0 and not reply.failure
             if not (reply.failure and self.manner.retry) or (known_broken and reply.status != 429):
                 return reply, outcomes
             failures += reply.status != 429
@@ -94,35 +50,46 @@ class Delivery:
             if timed_out or reply.status in (429, 503, 529):
                 session.slots.narrow()
                 backoff = max(backoff, 1 if reply.status == 429 else 0.5)
-            wait = advised_wait(reply) or backoff
-            limited_for = self.health.limited_for(self.kind) if reply.status == 429 else 0
-            if wait > min(patience, session.patience - limited_for):
-                session.budget.stop(IncompleteError(f"the gateway would keep us waiting too long: {reply.gist}"))
-            is_outage = self.health.failed_in_a_row >= OUTAGE
-            if reply.status == 429 or is_outage:
-                with session.books() as accounts:
-                    accounts.window(self.intent.model).pause(wait)
-            await session.budget.sleep(wait)
+            wait, is_outage = advised_wait(reply) or backoff, self.health.failed_in_a_row >= OUTAGE
+            await self._wait(reply, wait, patience, with_all=is_outage or reply.status == 429)
             is_suspect = reply.status != 429 and (is_outage or failures >= QUICK_ATTEMPTS)
             if is_suspect and (settled := await self._confirm()):
                 return settled
             patience, backoff = patience - wait, min(2 * backoff, 16)
 
+    async def _wait(self, reply: Reply, seconds: float, patience: float, *, with_all: bool) -> None:
+        session = self.session
+        limited_for = self.health.limited_for(self.kind) if reply.status == 429 else 0
+        if seconds > min(patience, session.patience - limited_for):
+            session.budget.stop(IncompleteError(f"the gateway would keep us waiting too long: {reply.gist}"))
+        if with_all:
+            with session.books() as accounts:
+                accounts.window(self.intent.model).pause(seconds)
+        await session.budget.sleep(seconds)
+
     async def _confirm(self) -> Judged | None:
-        """With nothing else in flight: the control, then this request twice. None if a 429 got in the way."""
+        """With nothing else in flight, see whether the failure is this request's own. None if a 429 got in the way."""
         async with self.session.slots.take("alone"):
-            if self.health.confirmed[self.kind] < ENOUGH_PROOF:
-                # After an outage many requests wait here, and the control that saw it end serves them all.
-                is_over = self.health.controls > self._controls_seen
-                if is_over and not (tried := await self._attempt(slot=False))[0].failure:
-                    return tried
-                await self.control()
-                self.health.controls += 1
-                if not (tried := await self._attempt(slot=False))[0].failure:
-                    return tried
-            reply, outcomes = await self._attempt(slot=False, confirming=True)
+            tried = await self._outlast() if self.health.confirmed[self.kind] < ENOUGH_PROOF else None
+            reply, outcomes = tried or await self._attempt(slot=False, confirming=True)
             self.health.confirmed[self.kind] += bool(reply.failure and reply.status != 429)
         return None if reply.status == 429 else (reply, outcomes)
+
+    async def _outlast(self) -> Judged | None:
+        """Try again beside the control. None if the request fails all the same."""
+        # After an outage many requests wait here, and the control that saw it end serves them all.
+        if self.health.controls > self._controls_seen and (tried := await self._try(1)):
+            return tried
+        await self.control()
+        self.health.controls += 1
+        return await self._try(FLAKY_ATTEMPTS if self.health.is_flaky else 1)
+
+    async def _try(self, times: int) -> Judged | None:
+        for _ in range(times):
+            reply, outcomes = await self._attempt(slot=False)
+            if not reply.failure or reply.status == 429:
+                return reply, outcomes
+        return None
 
     async def _attempt(self, slot: bool, confirming: bool = False) -> Judged:
         session, hangs = self.session, self.health.hangs

@@ -12,7 +12,8 @@ import msgspec
 from wireproof.chat import as_dict
 from wireproof.errors import IncompleteError
 from wireproof.exchange import Intent, Json, Request
-from wireproof.live.delivery import Delivery, Health, Judged, Kind
+from wireproof.live.delivery import Delivery, Judged
+from wireproof.live.health import Health, Kind
 from wireproof.live.pacing import advised_wait
 from wireproof.live.session import USUAL, Manner, Session
 from wireproof.redaction.credentials import KEY_HEADERS
