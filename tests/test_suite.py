@@ -28,7 +28,7 @@ async def suite(*arguments, faults=(), start=SUITE, gateway=None, **how):
 async def test_pytest_and_xdist_agree_with_the_command(faults, workers):
     done, ran = await suite("-n", workers, faults=faults), await demo(*faults, out="command")
     assert (done.returncode, failing_in(), read_report()["verdict"]) == (ran.gate.exit_code, failing(ran), ran.verdict)
-    assert read_report()["run"]["narrowed"] == []
+    assert (read_report()["run"]["narrowed"], "DeprecationWarning" in done.text) == ([], False)
     assert wireproof("verify", "out").returncode == 0
 
 

@@ -1,6 +1,6 @@
 <?xml version='1.0' encoding='utf-8'?>
 <testsuites>
-  <testsuite failures="1" errors="0" skipped="44" name="wireproof square1" tests="131" timestamp="2027-01-02T09:35:05Z">
+  <testsuite failures="1" errors="0" skipped="44" name="wireproof square1" tests="131" timestamp="2027-01-02T10:57:02Z">
     <testcase classname="wireproof.run" name="run.complete" />
     <testcase classname="wireproof.response" name="response.status" />
     <testcase classname="wireproof.response" name="response.media-type" />
@@ -27,7 +27,7 @@
   at        /usage/total_tokens  (reference-chat, preflight, exchanges.jsonl:2)
   expected  9 + 4 = 13
   actual    14
-  curl -sSiN --compressed --url http://127.0.0.1:39277/v1/chat/completions -H "authorization: Bearer ${WIREPROOF_API_KEY}" -H 'content-type: application/json' --data-raw '{"model":"reference-chat","messages":[{"role":"user","content":"Reply with the single word: OK"}],"max_tokens":4}'
+  curl -sSiN --compressed --url http://127.0.0.1:45597/v1/chat/completions -H "authorization: Bearer ${WIREPROOF_API_KEY}" -H 'content-type: application/json' --data-raw '{"model":"reference-chat","messages":[{"role":"user","content":"Reply with the single word: OK"}],"max_tokens":4}'
   at        /usage/total_tokens  (reference-chat, preflight, exchanges.jsonl:3)
   expected  9 + 5 = 14
   actual    15</failure>
@@ -65,9 +65,9 @@
   `created` and `model` do not change within a stream.
   should: OpenAI API reference and traffic: Chat completion chunk object, created and model
   at        frame 8 /created  (reference-chat, chat.modes, exchanges.jsonl:25)
-  expected  1798882505, as before
-  actual    1798882506
-  curl -sSiN --compressed --url http://127.0.0.1:39277/v1/chat/completions -H "authorization: Bearer ${WIREPROOF_API_KEY}" -H 'content-type: application/json' --data-raw '{"model":"reference-chat","messages":[{"role":"user","content":"Reply with the single word: OK"}],"max_tokens":12,"reasoning_effort":"none","stream":true}'</system-out>
+  expected  1798887422, as before
+  actual    1798887423
+  curl -sSiN --compressed --url http://127.0.0.1:45597/v1/chat/completions -H "authorization: Bearer ${WIREPROOF_API_KEY}" -H 'content-type: application/json' --data-raw '{"model":"reference-chat","messages":[{"role":"user","content":"Reply with the single word: OK"}],"max_tokens":12,"reasoning_effort":"none","stream":true}'</system-out>
     </testcase>
     <testcase classname="wireproof.chunks" name="chunks.no-filler" />
     <testcase classname="wireproof.chunks" name="chunks.choice-index" />

@@ -1,5 +1,6 @@
 """The pytest plugin. It loads in every pytest run, so it imports nothing of ours until it is used."""
 
+import warnings
 from collections.abc import AsyncIterator
 from typing import TYPE_CHECKING
 
@@ -35,8 +36,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--wireproof-replay", action="append", default=[], help="recordings to judge instead")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: pytest.Config) -> None:
     if any(argument.startswith("wireproof.suite") for argument in config.args):
+        # The suite sets its own loop scopes, so pytest-asyncio's advice to choose a default is noise.
+        warnings.filterwarnings("ignore", 'The configuration option "asyncio_default_fixture_loop_scope"')
         runner_of(config, suite=True)
 
 
