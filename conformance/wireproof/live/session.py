@@ -52,7 +52,7 @@ class Session:
     def __post_init__(self) -> None:
         self.budget = Budget(self.settings, self.books)
         self.slots = Slots(self.settings.concurrency)
-        self._announced = False
+        self._announced, self._lingered = False, 0
 
     @property
     def patience(self) -> float:
@@ -73,17 +73,24 @@ class Session:
                 self.announce(f"Waiting {wait:.0f} s for the rate limit")
             await self.budget.sleep(min(wait, 0.1))  # an answer in flight may bring better news
 
+    async def _perform(self, request: Request, manner: Manner, tokens: int) -> Exchange:
+        timeout = min(self.settings.timeout + manner.stall, self.budget.seconds_left)
+        grace = transport.GRACE if self._lingered < 3 else 0.1  # by then it is known that streams stay open
+        exchange = await transport.perform(
+            self.client, request, timeout, tokens=tokens, abandon=manner.abandon, grace=grace
+        )
+        self._lingered += exchange.ending == "lingered"
+        return replace(exchange, upstream=await self.upstream_sides(request)) if self.upstream_sides else exchange
+
     async def attempt(self, request: Request, intent: Intent, manner: Manner) -> tuple[Reply, Outcomes]:
         """Pace, reserve, send, redact, store and judge."""
         model, sent = await self._take_turn(intent.model, manner.paced)
         reserved = reservation(request)
         self.budget.reserve(reserved)
-        timeout = min(self.settings.timeout + manner.stall, self.budget.seconds_left)
-        exchange = await transport.perform(self.client, request, timeout, tokens=reserved, abandon=manner.abandon)
-        is_cut_by_budget = exchange.ending == "timeout" and timeout < self.settings.timeout + manner.stall
+        exchange = await self._perform(request, manner, reserved)
+        is_cut_by_budget = exchange.ending == "timeout" and self.budget.seconds_left < 0.05
         intent = replace(intent, dispensable=True) if is_cut_by_budget else intent
-        sides = await self.upstream_sides(request) if self.upstream_sides else ()
-        reply = Reply(self.target.redactor.scrub(replace(exchange, intent=intent, upstream=sides)))
+        reply = Reply(self.target.redactor.scrub(replace(exchange, intent=intent)))
         with self.books() as accounts:
             accounts.window(model).finish(sent)
             if reply.model == model and reply.status != 401:  # other models and keys have windows of their own

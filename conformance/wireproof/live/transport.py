@@ -87,7 +87,13 @@ def raw_headers(response: httpx.Response) -> list[tuple[str, str]]:
 
 
 async def perform(
-    client: httpx.AsyncClient, request: Request, timeout: float, *, tokens: int = 0, abandon: bool = False
+    client: httpx.AsyncClient,
+    request: Request,
+    timeout: float,
+    *,
+    tokens: int = 0,
+    abandon: bool = False,
+    grace: float = GRACE,
 ) -> Exchange:
     """Send one request. With `abandon`, hang up as soon as the model has begun to write."""
     recorder, done = Recorder(request, SIZE_LIMIT + (tokens << 10), LINE_LIMIT + 8 * tokens), False
@@ -102,7 +108,7 @@ async def perform(
                     if not recorder.add(data):
                         break
                     if not done and (done := _DONE.search(recorder.body, seen) is not None):
-                        deadline.reschedule(asyncio.get_running_loop().time() + GRACE)
+                        deadline.reschedule(asyncio.get_running_loop().time() + grace)
                     if abandon and not done and recorder.body[:1] != b"{" and _OUTPUT.search(recorder.body, seen):
                         recorder.end("abandoned")
                         break
