@@ -193,6 +193,7 @@ def test_a_folder_may_hold_other_files():
         "ci.yaml": "on: [",
         "package.json": "{}",
         "rows.jsonl": '{"a": 1}\n',
+        "access.log": '{"level": "info", "request": {"uri": "/"}}\n',
         "ok.txt": CURL,
     }.items():
         written(f"folder/{name}", text)

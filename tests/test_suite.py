@@ -45,6 +45,13 @@ async def test_k_sends_only_what_it_selects():
     assert read_report()["run"]["narrowed"]
 
 
+async def test_a_stream_that_we_drop_ourselves_leaves_no_case_incomplete():
+    start = (*SUITE, "--wireproof-profile", "subq")
+    async with embedded.reference(load_contract("subq"), ["always-reasons", "cap-past-window"], per_token=0.05) as url:
+        done = await in_thread(python, *start, "--wireproof-base-url", url, "-k", "window")
+    assert ("refuses.huge-cap" in done.text, "arrived whole" in done.text) == (True, False)
+
+
 async def test_x_stops_sending_at_the_first_failure():
     done = await suite("-x", faults=["no-done"])
     assert (done.returncode, "1 failed, 1 passed" in done.text, len(evidence()) < 8) == (1, True, True)

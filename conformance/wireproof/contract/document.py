@@ -82,11 +82,9 @@ class Operation:
     def request(self) -> Schema | None:
         with placed(f"{self._place}/requestBody"):
             content = follow(self._document, self._node.get("requestBody", {})).get("content", {})
-            return (
-                Schema(json_schema(self._document, content[JSON].get("schema", {}), "readOnly"))
-                if JSON in content
-                else None
-            )
+            if JSON not in content:
+                return None
+            return Schema(json_schema(self._document, content[JSON].get("schema", {}), unsent="readOnly"))
 
     @cached_property
     def chunk(self) -> Schema | None:

@@ -102,19 +102,16 @@ def json_schema(document: Json, root: Any, unsent: str = "writeOnly") -> Json:
         if isinstance(schema.get("required"), bool):  # a common slip: `required: true` on a property
             del schema["required"]
         elif isinstance(schema.get("required"), list):
-            marked = [
-                name for name, sub in node.get("properties", {}).items() if isinstance(sub, dict) and sub.get(unsent)
-            ]
-            schema["required"] = [name for name in schema["required"] if name not in marked]
+            properties = {name: sub for name, sub in node.get("properties", {}).items() if isinstance(sub, dict)}
+            schema["required"] = [name for name in schema["required"] if not properties.get(name, {}).get(unsent)]
         for exclusive, bound in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")]:
             if isinstance(schema.get(exclusive), bool) and schema.pop(exclusive) and bound in schema:
                 schema[exclusive] = schema.pop(bound)
         if reference := node.get("$ref"):
             if reference not in names:
                 follow(document, node)
-                name = names[reference] = re.sub(
-                    r"[^\w.-]", "_", f"{reference.rpartition('/')[2]}.{len(names)}", flags=re.ASCII
-                )
+                label = re.sub(r"[^A-Za-z\d_-]", "_", reference.rpartition("/")[2])  # for error messages
+                name = names[reference] = f"{label}.{len(names)}"
                 definitions[name] = convert(lookup(document, reference))
             schema["$ref"] = f"#/$defs/{names[reference]}"
         parts = [node, *node.get("allOf", ())]

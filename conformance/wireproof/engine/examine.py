@@ -38,7 +38,7 @@ class Note(Struct, gc=False, array_like=True):
     undecided: dict[str, str]
     crashed: dict[str, str]
     streamed: bool
-    whole: bool
+    whole: bool  # or ours: the judge knows which of those are still owed an answer
 
 
 class Examiner:
@@ -107,7 +107,7 @@ class Examiner:
             outcomes.undecided,
             outcomes.crashed,
             reply.stream is not None,
-            reply.whole,
+            reply.whole or intent is not None,
         )
 
 

@@ -120,9 +120,7 @@ async def run(
     output.run.target = target.name
     output.open()
     try:
-        async with connect(
-            settings, output.contract, target, output.observe, upstream_listener=upstream_listener
-        ) as live:
+        async with connect(settings, output.contract, target, output.observe, None, upstream_listener) as live:
             output.run.features, output.run.stopped = live.features, live.stopped
             output.run.unavailable = live.unavailable
             lacking = [

@@ -43,9 +43,10 @@ def verify(path: Path) -> Verification:
 
 def _home_of_evidence(path: Path, run: Run) -> Path:
     """A replay's recordings stay where they were: by where it was run, or by here if the folder has moved."""
+    if run.mode != "replay":
+        return path
     home = path / run.directory
-    has_moved = not (home.is_dir() and all((home / name).exists() for name in run.evidence))
-    return Path() if run.mode == "replay" and has_moved else home
+    return home if home.is_dir() and all((home / name).exists() for name in run.evidence) else Path()
 
 
 def _check_hashes(path: Path, report: Report) -> list[str]:

@@ -28,7 +28,7 @@ GZIP_RATIO = 500  # real logs shrink far less, so past LIMIT this marks a bomb
 _SUFFIXES = {".jsonl", ".ndjson", ".json", ".har", ".yaml", ".yml", ".sse", ".http"}
 _TELLTALE = re.compile(  # of a recording under any other name
     rb'\A\W{0,20}(?:log"\s*:\s*\{|scope"\s*:|id"\s*:\s*"chatcmpl|(?:http_)?interactions"?:)'
-    rb'|\A[^\n]*\n?\{"[^\n]*"(?:request|response)": ?\{'
+    rb'|\A[^\n]*\n?\{[^\n]*"response": ?\{'
 )
 _HAR = re.compile(r'\s*\{\s*"log"\s*:')
 _CASSETTE = re.compile(r"^(?:http_)?interactions:\r?\n(?=( *)- )", re.MULTILINE)

@@ -30,9 +30,8 @@ async def efforts(gateway: Gateway) -> None:
         else:
             sends.append(gateway.send(ask, f"effort {effort}", kind="optional"))
     if promised and "medium" not in profile.efforts:  # other vendors' usual value
-        sends.append(
-            gateway.send(gateway.ask(max_tokens=1, reasoning_effort="medium"), "effort medium", kind="invalid")
-        )
+        foreign = gateway.ask(max_tokens=1, reasoning_effort="medium")
+        sends.append(gateway.send(foreign, "effort medium", kind="invalid"))
     await together(sends)
 
 
