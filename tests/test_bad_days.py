@@ -19,6 +19,7 @@ from wireproof.config import Settings
 from wireproof.contract import load_contract
 from wireproof.engine import embedded, live
 from wireproof.engine.output import Output
+from wireproof.live.session import Session
 from wireproof.reference import admission
 from wireproof.reference.gateway import Reference
 from wireproof.reference.turn import Refusal, encode
@@ -71,8 +72,10 @@ BAD = {
 
 
 @pytest.mark.parametrize("name", BAD)
-async def test_a_gateway_that_is_bad_from_the_start(name):
-    report = await run_against(BAD[name], "openai", models=("m",), timeout=0.3)
+async def test_a_gateway_that_is_bad_from_the_start(name, monkeypatch):
+    monkeypatch.setattr(Session, "patience", 3)
+    timeout = 1 if name.startswith(("hangs", "pings")) else 30
+    report = await run_against(BAD[name], "openai", models=("m",), timeout=timeout)
     broke_a_rule = name.startswith(("hangs after", "pings", "one endless", "endless", "a gzip", "deep"))
     assert report.gate.exit_code == (1 if broke_a_rule else 3)
     assert not [problem for problem in report.incomplete if "bug" in problem]

@@ -11,6 +11,7 @@ from wireproof.config import Settings
 from wireproof.contract import load_contract
 from wireproof.live.budget import worst_case
 from wireproof.live.pacing import duration
+from wireproof.live.session import Session
 from wireproof.live.target import Target
 from wireproof.reference import admission
 from wireproof.reference.gateway import Reference
@@ -221,7 +222,8 @@ async def test_a_key_that_stops_working_ends_the_run_soon_and_blames_no_one(stat
     assert (report.gate.exit_code, failing(report), len(calls) < 80) == (3, set(), True)
 
 
-async def test_429s_that_never_end_stop_the_run():
+async def test_429s_that_never_end_stop_the_run(monkeypatch):
+    monkeypatch.setattr(Session, "patience", 2.5)
     gateway = square1()
 
     async def streams_are_limited(request):
@@ -230,7 +232,7 @@ async def test_429s_that_never_end_stop_the_run():
             turn.refusal, turn.headers["retry-after"] = Refusal(429, "rate_limited", "No."), "1"
         return gateway.respond(turn)
 
-    report = await run_against(streams_are_limited, timeout=0.25)
+    report = await run_against(streams_are_limited)
     assert (report.gate.exit_code, sum(line["response"]["status"] == 429 for line in evidence()) < 25) == (3, True)
 
 
