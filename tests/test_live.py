@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -100,6 +101,25 @@ async def test_a_model_that_always_reasons_is_never_left_to_run_without_a_cap():
     await demo("always-reasons", "cap-past-window", profile="subq", cases=("limits.window",))
     [sent] = [line["request"]["body"] for line in evidence() if line["intent"]["cause"] == "huge-cap"]
     assert json.loads(sent)["stream"]
+
+
+async def test_a_burst_of_failures_does_not_cut_any_requests_attempts_short():
+    gateway, seen = square1(), Counter()
+
+    async def streams_fail_thrice(request):
+        turn = gateway.admit(request)
+        seen[request.body] += 1
+        if turn.streams and seen[request.body] <= 3:
+            turn.refusal = Refusal(500, "upstream_error", "Out.")
+        return gateway.respond(turn)
+
+    assert failing(await run_against(streams_fail_thrice, cases=("chat.*", "limits.*", "concurrency.streams"))) == set()
+
+
+@pytest.mark.parametrize(("named", "code"), [("", 0), (admission.EMBEDDING_MODEL, 3)])
+async def test_another_models_outage_matters_only_if_it_was_named(named, code):
+    report = await demo("other-models-disabled", cases=("embeddings.inputs",), embedding_model=named)
+    assert (report.gate.exit_code, failing(report)) == (code, set())
 
 
 async def test_a_flaky_gateway_gets_more_attempts_before_it_is_blamed():

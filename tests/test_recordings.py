@@ -193,7 +193,7 @@ def test_a_folder_may_hold_other_files():
         "ci.yaml": "on: [",
         "package.json": "{}",
         "rows.jsonl": '{"a": 1}\n',
-        "access.log": '{"level": "info", "request": {"uri": "/"}}\n',
+        "access.log": '{"level": "info", "request": {"uri": "/"}, "response": {"status": 200}}\n',
         "ok.txt": CURL,
     }.items():
         written(f"folder/{name}", text)
@@ -205,8 +205,9 @@ def test_a_folders_recordings_are_found_under_any_name_and_behind_links():
     names = {"gateway.jsonl.1": "minimal line", "gateway.log": "minimal line", "test_chat": "VCR.py", "trace": "HAR"}
     for name, form in (names | {os.fsdecode(b"caf\xe9.yaml"): "VCR.py", "contract.json": "nock"}).items():
         written(f"elsewhere/{name}", FORMATS[form])
+    written("outside.jsonl", SOUND)
     Path("folder").mkdir()
-    for link, target in {"linked": "../elsewhere", "circle": ".", "gone.jsonl": "nowhere"}.items():
+    for link, target in {"linked": "../elsewhere", "circle": ".", "up": "..", "gone.jsonl": "nowhere"}.items():
         Path("folder", link).symlink_to(target)
     report = judged("folder")
     assert (report.exchanges, report.unreadable) == (6, ["folder/gone.jsonl: No such file or directory"])
@@ -219,6 +220,13 @@ def test_a_folders_recordings_are_found_under_any_name_and_behind_links():
 def test_another_services_models_are_passed_over(url, body):
     line = {"request": {"method": "GET", "url": url}, "response": {"status": 200, "body": body}}
     assert judged(written("log.jsonl", samples.jsonl(line))).passed_over == 1
+
+
+def test_embeddings_are_ours_without_v1_too():
+    line = samples.line(
+        {"detail": "No."}, 422, ask={"model": "m", "input": "a"}, url="https://gateway.example/embeddings"
+    )
+    assert failing(judged(written("log.jsonl", samples.jsonl(line)))) >= {"errors.envelope"}
 
 
 def test_streams_that_all_broke_off_are_neither_faults_nor_green():
@@ -289,6 +297,7 @@ def test_what_comes_after_a_broken_entry_is_still_judged(indent):
         ("a.har", b"\0" * 99),
         ("a.jsonl", b"\0" * 99),
         ("a.json", TEXT[:30]),
+        ("a.http", f"  % Total    % Received\n{CURL}"),
         ("a.yaml", "version https://git-lfs.example/v1\n"),
     ],
 )

@@ -128,6 +128,11 @@ def test_a_short_word_as_key_corrupts_no_evidence():
     assert (clean.response, clean.request.headers) == (sound.response, {"authorization": "Bearer [redacted]"})
 
 
+def test_a_plain_word_under_the_name_key_corrupts_no_evidence():
+    sound = samples.exchange(samples.completion(), ask=samples.ASK | {"metadata": {"key": "assistant"}})
+    assert Redactor().scrub(sound).response == sound.response
+
+
 def test_a_cookie_that_holds_a_timestamp_corrupts_no_evidence():
     sound = samples.exchange(samples.completion(), headers={"set-cookie": f"seen={samples.HEAD['created']}; Path=/"})
     assert Redactor().scrub(sound).response.body == sound.response.body

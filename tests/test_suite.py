@@ -92,6 +92,15 @@ def test_one_item_for_each_recording():
     assert (done.returncode, "6 failed, 5 passed" in done.text, len(failing_in()) >= 6) == (1, True, True)
 
 
+def test_a_recording_with_nothing_whole_is_skipped_and_never_green_alone():
+    Path("cut.jsonl").write_text(samples.jsonl(samples.line("data: {") | {"ending": "abandoned"}))
+    alone = (*SUITE[:-2], "--wireproof-profile", "openai", "--wireproof-replay", "cut.jsonl")
+    assert [python(*alone, *more).returncode for more in ([], ["--wireproof-replay", FIXTURES / "openai/passing"])] == [
+        3,
+        0,
+    ]
+
+
 def test_an_expired_waiver_fails_a_replay():
     Path("wireproof-waivers.toml").write_text('[[waivers]]\nrule = "stream.done"\nreason = "r"\nexpires = 2020-01-01\n')
     done = python(*SUITE[:-2], "--wireproof-replay", FIXTURES / "square1/passing")

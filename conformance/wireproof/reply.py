@@ -71,7 +71,8 @@ class Reply:
     @property
     def is_out_of_reach(self) -> bool:
         """Another model is closed to this key or out of service, of which the control request says nothing."""
-        return bool(self.intent and self.intent.other_model and self.status in (401, 402, 403, 429, 503, 529))
+        is_closed = self.status in (401, 402, 403, 429, 503, 529) and self.code != "invalid_api_key"
+        return bool(self.intent and self.intent.other_model and is_closed)
 
     @property
     def is_web_page(self) -> bool:

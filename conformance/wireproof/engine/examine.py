@@ -91,8 +91,8 @@ class Examiner:
             return False
         # Other APIs, and web pages, have these paths too.
         is_other_api = "anthropic-version" in (request.headers or {}) or _OTHER_API.search(request.url)
-        looks_ours = _VERSIONED.search(request.url) or as_dict(reply.json).keys() & {"data", "error"}
-        return bool(is_other_api or not looks_ours)
+        has_our_fields = "input" in reply.ask.fields or as_dict(reply.json).keys() & {"data", "error"}
+        return bool(is_other_api or not (has_our_fields or _VERSIONED.search(request.url)))
 
     def note(self, reply: Reply, outcomes: Outcomes) -> Note:
         intent = reply.intent

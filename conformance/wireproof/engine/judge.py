@@ -146,7 +146,8 @@ class Judge:
             spend.spent_on_reasoning += bool(unseen and reasons and reply.ask.fields.get("reasoning_effort") != "none")
         key = (intent.model, intent.case, intent.cause, request.body or b"")
         explained = intent.known.get("fails") or (outcomes.failed and (intent.confirming or intent.kind == "scripted"))
-        if reply.failure and not (intent.dispensable or explained or reply.is_out_of_reach):
+        is_owed = not (intent.dispensable or (reply.is_out_of_reach and not intent.known.get("named")))
+        if reply.failure and is_owed and not explained:
             self.unanswered[key] = reply.failure
         else:
             self.unanswered.pop(key, None)

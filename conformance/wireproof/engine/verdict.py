@@ -17,6 +17,7 @@ from wireproof.errors import unknown
 from wireproof.report.result import Example, Mode, ModelResult, Outcome, Report, RuleResult, Run, Verdict
 from wireproof.rules import Outcomes
 
+NONE_WHOLE = "no response arrived whole"
 NEEDS = {
     "key": "an API key",
     "tools": "a model with tools",
@@ -153,7 +154,7 @@ def conclude(judge: Judge, run: Run) -> Report:
     if not (problems or judge.damaged or any(rule.passed or rule.failed for rule in rules)):
         problems.append("there was nothing to judge")
     if not problems and judge.exchanges and not judge.whole:
-        problems.append("no response arrived whole")
+        problems.append(NONE_WHOLE)
     more = judge.damaged - len(judge.unreadable)
     return Report(
         format=1,

@@ -50,22 +50,32 @@ class Delivery:
             if timed_out or reply.status in (429, 503, 529):
                 session.slots.narrow()
                 backoff = max(backoff, 1 if reply.status == 429 else 0.5)
-            wait, is_outage = advised_wait(reply) or backoff, self.health.failed_in_a_row >= OUTAGE
-            await self._wait(reply, wait, patience, with_all=is_outage or reply.status == 429)
-            is_suspect = reply.status != 429 and (is_outage or failures >= QUICK_ATTEMPTS)
-            if is_suspect and (settled := await self._confirm()):
+            wait = advised_wait(reply) or backoff
+            limited_for = self.health.limited_for(self.kind) if reply.status == 429 else 0
+            if wait > min(patience, session.patience - limited_for):
+                if reply.is_out_of_reach:
+                    return reply, outcomes
+                session.budget.stop(IncompleteError(f"the gateway would keep us waiting too long: {reply.gist}"))
+            await self._wait(wait, is_limited=reply.status == 429)
+            if failures >= QUICK_ATTEMPTS and reply.status != 429 and (settled := await self._confirm()):
                 return settled
             patience, backoff = patience - wait, min(2 * backoff, 16)
 
-    async def _wait(self, reply: Reply, seconds: float, patience: float, *, with_all: bool) -> None:
-        session = self.session
-        limited_for = self.health.limited_for(self.kind) if reply.status == 429 else 0
-        if seconds > min(patience, session.patience - limited_for):
-            session.budget.stop(IncompleteError(f"the gateway would keep us waiting too long: {reply.gist}"))
-        if with_all:
-            with session.books() as accounts:
+    async def _wait(self, seconds: float, *, is_limited: bool) -> None:
+        """A rate limit or an outage holds up every request, and an outage lasts until the control works."""
+        is_outage = self.health.failed_in_a_row >= OUTAGE
+        if is_limited or is_outage:
+            with self.session.books() as accounts:
                 accounts.window(self.intent.model).pause(seconds)
-        await session.budget.sleep(seconds)
+        await self.session.budget.sleep(seconds)
+        if is_outage:
+            async with self.session.slots.take("alone"):
+                if self.health.failed_in_a_row >= OUTAGE:
+                    await self._control()
+
+    async def _control(self) -> None:
+        await self.control()
+        self.health.controls += 1
 
     async def _confirm(self) -> Judged | None:
         """With nothing else in flight, see whether the failure is this request's own. None if a 429 got in the way."""
@@ -80,8 +90,7 @@ class Delivery:
         # After an outage many requests wait here, and the control that saw it end serves them all.
         if self.health.controls > self._controls_seen and (tried := await self._try(1)):
             return tried
-        await self.control()
-        self.health.controls += 1
+        await self._control()
         return await self._try(FLAKY_ATTEMPTS if self.health.is_flaky else 1)
 
     async def _try(self, times: int) -> Judged | None:
@@ -89,6 +98,7 @@ class Delivery:
             reply, outcomes = await self._attempt(slot=False)
             if not reply.failure or reply.status == 429:
                 return reply, outcomes
+            await self.session.budget.sleep(min(advised_wait(reply) or 0, self.session.patience))
         return None
 
     async def _attempt(self, slot: bool, confirming: bool = False) -> Judged:

@@ -112,9 +112,11 @@ def _recognise(batch: Batch) -> tuple[formats.Reader, Iterable[Any]]:
     try:
         document = documents.parse(data)
     except InputError:
-        if (batch.named or _MEANT_AS_RECORDING.search(data)) and not _CURL_NOISE.search(data):
-            raise
-        document = None
+        if not (batch.named or _MEANT_AS_RECORDING.search(data)):
+            return formats.read_body, []
+        if _CURL_NOISE.search(data):
+            raise InputError("curl's own messages are mixed in; save the output of `curl -si` alone") from None
+        raise
     if found := formats.entries_of(document):
         return found
     lines = [document] if isinstance(document, dict) else document if isinstance(document, list) else []
@@ -122,8 +124,6 @@ def _recognise(batch: Batch) -> tuple[formats.Reader, Iterable[Any]]:
         return lambda line: evidence.read_line(msgspec.json.encode(line), ""), lines
     if isinstance(document, dict) and document.keys() & {"choices", "error", "object"} and data.lstrip()[:1] == b"{":
         return formats.read_body, [data]
-    if batch.named and _CURL_NOISE.search(data):
-        raise InputError("curl's own messages are mixed in; save the output of `curl -si` alone")
     if batch.named:
         raise InputError("not a recording in a known format" if data.strip() else "the file is empty")
     return formats.read_body, []

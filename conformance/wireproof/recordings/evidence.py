@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import msgspec
 from msgspec import UNSET, Struct, UnsetType
@@ -36,6 +36,7 @@ class LogLine(Struct):
     response: LineResponse | None
     request: LineRequest | None = None
     format: Any = None
+    ending: Any = None
 
 
 class Line(Struct, omit_defaults=True, gc=False, kw_only=True):
@@ -62,7 +63,8 @@ def read_line(data: bytes, source: str) -> Exchange:
         logged = msgspec.json.decode(data, type=LogLine, strict=False)
         if type(logged.format) is int:
             raise
-        line = Line(request=logged.request, response=logged.response)
+        ending: Ending = logged.ending if logged.ending in get_args(Ending) else "complete"
+        line = Line(request=logged.request, response=logged.response, ending=ending)
     return _exchange(line, source)
 
 

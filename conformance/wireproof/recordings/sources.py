@@ -28,7 +28,7 @@ GZIP_RATIO = 500  # real logs shrink far less, so past LIMIT this marks a bomb
 _SUFFIXES = {".jsonl", ".ndjson", ".json", ".har", ".yaml", ".yml", ".sse", ".http"}
 _TELLTALE = re.compile(  # of a recording under any other name
     rb'\A\W{0,20}(?:log"\s*:\s*\{|scope"\s*:|id"\s*:\s*"chatcmpl|(?:http_)?interactions"?:)'
-    rb'|\A[^\n]*\n?\{[^\n]*"response": ?\{'
+    rb'|\A(?:[^\n]*\n)?\{(?=[^\n]*"body(?:_base64)?":)[^\n]*"response": ?\{'
 )
 _HAR = re.compile(r'\s*\{\s*"log"\s*:')
 _CASSETTE = re.compile(r"^(?:http_)?interactions:\r?\n(?=( *)- )", re.MULTILINE)
@@ -63,7 +63,7 @@ class _Metered(io.RawIOBase):
 def find_files(paths: Iterable[str]) -> list[tuple[str, bool]]:
     """Each file once, with whether the user named it. A run's output folder stands for its evidence."""
     found: dict[Path, tuple[str, bool]] = {}
-    walked: set[Path] = set()  # links may lead round in a circle
+    walked: set[Path] = set()  # a link may lead back up
 
     def walk(folder: Path) -> None:
         walked.add(folder.resolve())
@@ -71,7 +71,7 @@ def find_files(paths: Iterable[str]) -> list[tuple[str, bool]]:
         if folder / "contract.json" in children and {folder / evidence.FILE, folder / "SHA256SUMS"} & {*children}:
             children = [child for child in children if child.name == evidence.FILE]
         for child in children:
-            if child.is_dir() and child.resolve() not in walked:
+            if child.is_dir() and child.resolve() not in {*walked, *folder.resolve().parents}:
                 walk(child)
             elif child.is_file() or (not child.exists() and _suffix(child.name) in _SUFFIXES):  # or a broken link
                 found.setdefault(Path(os.path.realpath(child)), (str(child), False))

@@ -16,8 +16,10 @@ PLAIN_HEADER = re.compile(r"accept|content-|x-stainless-|(host|user-agent|connec
 _USERINFO = re.compile(r"(?<=://)[^/?#]*(?=@)")
 _PARAMETER = re.compile(r"(?<=[?&#])([^=&#]+)=([^&#]*)")
 _UNKNOWN_PARAMETER = re.compile(r"(?<=[?&#])(?!(?:[\w-]*version|after|limit|order|stream)=)([^=&#]+)=[^&#]*")
-_IN_BODY = re.compile(  # such as LiteLLM's api_key, and the keys of Azure's data sources
-    rb'"(?:key|[\w-]*(?:api[-_]?key|access_key|secret|password|connection_string|(?:access|auth|session)_token))"'
+# Such as LiteLLM's api_key, and the keys of Azure's data sources. A bare "key" must also look like one.
+_IN_BODY = re.compile(
+    rb'"(?:key(?="\s*:\s*"(?=[^"]{16})[^"\d]*\d)'
+    rb'|[\w-]*(?:api[-_]?key|access_key|secret|password|connection_string|(?:access|auth|session)_token))"'
     rb'\s*:\s*"([^"\\]+)"',
     re.IGNORECASE,
 )

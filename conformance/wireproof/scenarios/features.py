@@ -59,7 +59,8 @@ async def embeddings(gateway: Gateway) -> None:
     """One string, and a list in which two equal inputs show the order."""
     inputs: list[str | list[str]] = ["the sea", ["the sea", "the sea", "a tax return"]]
     asks = [{"model": gateway.facts.embedding_model, "input": value} for value in inputs]
-    await together(gateway.send(ask, "embeddings", path="/embeddings", other_model=True) for ask in asks)
+    known = {"named": bool(gateway.session.settings.embedding_model)}
+    await together(gateway.send(ask, "embeddings", path="/embeddings", other_model=True, known=known) for ask in asks)
 
 
 @scenario("features.n", serves="features.n")

@@ -126,7 +126,8 @@ async def bad_byok(gateway: Gateway) -> None:
 @scenario("byok.named", serves="accepts.byok")
 async def byok(gateway: Gateway) -> None:
     """The BYOK model that the user named, which spends their own provider key."""
-    await gateway.both(gateway.bare(gateway.session.settings.byok_model, max_tokens=8), "byok", other_model=True)
+    ask = gateway.bare(gateway.session.settings.byok_model, max_tokens=8)
+    await gateway.both(ask, "byok", other_model=True, known={"named": True})
 
 
 @scenario("errors.unlisted-fields", serves="accepts.unlisted-fields")

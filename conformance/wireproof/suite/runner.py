@@ -1,6 +1,7 @@
 """What one pytest process does for the suite: play cases, keep evidence, and write the report."""
 
 import logging
+import tempfile
 from collections import defaultdict
 from collections.abc import AsyncIterator, Generator
 from contextlib import asynccontextmanager
@@ -54,10 +55,10 @@ class Runner:
         except InputError as error:
             raise pytest.UsageError(line(f"wireproof: {error}".replace("give --", "give --wireproof-"))) from None
         self.settings, self._books = settings, own_books()
-        if self._is_worker and config.option.basetemp:  # a worker on another machine has none
-            workers = config.workerinput["workercount"]  # type: ignore[attr-defined]
-            self.settings = replace(settings, concurrency=max(settings.concurrency // workers, 1))
-            self._books = shared_books(Path(config.option.basetemp).with_name("wireproof-accounts"))
+        if worker := getattr(config, "workerinput", None):
+            self.settings = replace(settings, concurrency=max(settings.concurrency // worker["workercount"], 1))
+            shared = Path(config.option.basetemp).parent if config.option.basetemp else Path(tempfile.gettempdir())
+            self._books = shared_books(shared / f"wireproof-{worker['testrunuid']}")
         self.exchanges: dict[str, list[Exchange]] = defaultdict(list)  # by case
         self._played: set[str] = set()
         self._learned: tuple[str, Facts] | None = None
@@ -71,9 +72,13 @@ class Runner:
         return "<wireproof runner>"
 
     @property
+    def _only_looks(self) -> bool:
+        option = self._config.option
+        return bool(option.collectonly or option.setuponly or option.setupplan)
+
+    @property
     def _keeps_evidence(self) -> bool:
-        idle = self._config.option.collectonly or self._config.option.setuponly or self._config.option.setupplan
-        return self._suite and not self.recordings and not idle
+        return self._suite and not self.recordings and not self._only_looks
 
     def _observe(self, exchange: Exchange) -> Outcomes:
         if self._keeps_evidence:
@@ -160,11 +165,15 @@ class Runner:
             replay.judge_evidence(self.output.judge, self.output.evidence)
             self._report = self.output.close()
             session.exitstatus = self._report.gate.exit_code or session.exitstatus
-        elif self.recordings and (self._given["out"] or self.settings.waivers or self.settings.fail_on_warnings):
-            # Waivers and the rules that compare recordings are judged on the whole, not item by item.
+        elif self.recordings and not self._only_looks:
+            self._conclude_replay(session)
+
+    def _conclude_replay(self, session: pytest.Session) -> None:
+        """Waivers and the rules that compare recordings are judged on the whole, not item by item."""
+        if self._given["out"] or self.settings.waivers or self.settings.fail_on_warnings:
             self._report = replay.replay(self.recordings, self.settings)
             session.exitstatus = session.exitstatus or self._report.gate.exit_code
-        elif self.recordings and not (self._any_ran or session.exitstatus or self._config.option.collectonly):
+        elif not (self._any_ran or session.exitstatus):
             session.exitstatus = 3  # there was nothing to judge
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:

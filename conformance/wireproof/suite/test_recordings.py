@@ -4,6 +4,7 @@ import pytest
 
 from wireproof.engine.judge import Judge
 from wireproof.engine.replay import judge_batches
+from wireproof.engine.verdict import NONE_WHOLE
 from wireproof.recordings import sources
 from wireproof.suite import items
 from wireproof.suite.plugin import runner_of
@@ -13,6 +14,8 @@ def test_recording(recording: tuple[str, bool], request: pytest.FixtureRequest) 
     runner = runner_of(request.config)
     judge = Judge(runner.output.contract)
     list(judge_batches(judge, sources.batches(*recording, {}), jobs=1))
-    items.conclude(items.report_on(runner.output, (), judge), runner.settings, request.config)
-    if not judge.exchanges:
-        pytest.skip("it holds no traffic that the contract describes")
+    report = items.report_on(runner.output, (), judge)
+    report.incomplete = [problem for problem in report.incomplete if problem != NONE_WHOLE]  # another file may have one
+    items.conclude(report, runner.settings, request.config)
+    if not judge.whole:
+        pytest.skip(NONE_WHOLE if judge.exchanges else "it holds no traffic that the contract describes")
