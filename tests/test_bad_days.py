@@ -14,7 +14,7 @@ import pytest
 import trustme
 from msgspec.structs import replace
 
-from conftest import FIXTURES, KEY, demo, evidence, failing, python, read_report, run_against, wireproof
+from conftest import FIXTURES, KEY, demo, evidence, failing, in_thread, python, read_report, run_against, wireproof
 from wireproof.config import Settings
 from wireproof.contract import load_contract
 from wireproof.engine import embedded, live
@@ -23,6 +23,7 @@ from wireproof.live.session import Session
 from wireproof.reference import admission
 from wireproof.reference.gateway import Reference
 from wireproof.reference.turn import Refusal, encode
+from wireproof.report import folder
 from wireproof.rules.registry import RULES
 from wireproof.serving import AbortError, Outgoing, play, serve, url_of
 
@@ -157,9 +158,9 @@ async def test_an_interrupted_run_keeps_its_evidence(interrupt):
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
-async def test_a_full_disk_is_a_clear_error():
+async def test_a_full_disk_is_a_clear_error(monkeypatch):
     output = Output("run", Settings(profile="square1", out="out"))
-    output.evidence = Path("/dev/full")
+    monkeypatch.setattr(Output, "evidence", Path("/dev/full"))
     with pytest.raises(OSError, match="No space left"):
         await embedded.demo(output)
     Path("file").touch()
@@ -175,6 +176,17 @@ async def test_a_new_run_never_destroys_an_earlier_one():
     await demo(level="quick")
     archives = sorted(Path("out/earlier").iterdir())
     assert [(archive / "exchanges.jsonl").read_bytes() for archive in archives] == [first, first]
+
+
+async def test_two_runs_at_once_never_share_a_folder():
+    with folder.claimed(Path("reports/latest"), or_beside=False), folder.claimed(Path("out"), or_beside=False):
+        done = wireproof("demo", "--out", "out")
+        assert (done.returncode, "another run is writing there" in done.text) == (2, True)
+        async with embedded.reference(load_contract("square1")) as url:
+            suite = f"--pyargs wireproof.suite --wireproof-profile square1 --wireproof-base-url {url} -n 2 -k modes"
+            done = await in_thread(python, "-m", "pytest", *suite.split())
+    assert (done.returncode, "reports/latest-2/report.html" in done.text) == (0, True)
+    assert (read_report("reports/latest-2")["exchanges"] > 2, list(Path("reports/latest").iterdir())) == (True, [])
 
 
 async def test_a_bug_in_one_rule_is_ours_and_spoils_no_other(monkeypatch):

@@ -15,7 +15,7 @@ from wireproof.config import Settings
 from wireproof.contract import load_contract
 from wireproof.engine.output import Output
 from wireproof.engine.playback import Playback
-from wireproof.engine.proxy import run_proxy
+from wireproof.engine.proxy import own_error, run_proxy
 from wireproof.generate.samples import tool
 from wireproof.reference import admission
 from wireproof.reference.faults import named
@@ -64,6 +64,24 @@ async def test_a_hundred_streams_at_once_lose_no_exchange():
     report = output.close()
     assert (report.exchanges, report.verdict, failing(report)) == (100, "conformant", set())
     assert KEY not in everything_written()
+
+
+@pytest.mark.parametrize("is_set", [False, True])
+async def test_a_key_that_another_client_is_shown_is_hidden_and_reported(is_set, monkeypatch):
+    secret = "plain-4f9a7c21d0e8b6"
+    monkeypatch.setenv("WIREPROOF_API_KEY", secret * is_set)
+
+    async def tells_the_key(request):
+        if secret in str(request.headers):
+            return Outgoing(
+                200, {"content-type": "application/json"}, play([json.dumps(samples.completion()).encode()])
+            )
+        return own_error(401, f"expected {secret}")
+
+    async with proxied(tells_the_key, "openai") as (client, output):
+        for key in [KEY] if is_set else [secret, KEY]:
+            await client.post("/v1/chat/completions", json=samples.ASK, headers={"authorization": f"Bearer {key}"})
+    assert (failing(output.close()), secret in everything_written()) == ({"auth.key-not-echoed"}, False)
 
 
 async def test_a_disconnect_and_a_cut_are_passed_on():

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 import samples
 from conftest import FIXTURES, SHARED, demo, failing, failing_in, needs_shared, read_report, wireproof
 from wireproof.config import Settings
+from wireproof.engine.output import Output
 from wireproof.engine.replay import replay
 from wireproof.recordings import sources
 
@@ -107,7 +108,7 @@ SAVED = {
 
 
 def judged(*paths, profile="openai", jobs=1):
-    return replay(map(str, paths), Settings(profile=profile, out="out"), jobs)
+    return replay(map(str, paths), Output("replay", Settings(profile=profile, out="out")), jobs)
 
 
 def written(name, data):

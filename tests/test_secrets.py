@@ -122,6 +122,12 @@ def test_an_echo_of_a_refused_key_is_no_leak():
     assert judge(samples.exchange(body, status=401, sent_headers={"authorization": f"Bearer {SECRET}"})).ok
 
 
+@pytest.mark.parametrize("key", ["assistant", "completion", "api_key"])
+async def test_an_everyday_word_as_key_raises_no_alarm(key):
+    report = await run_against(Reference(load_contract("square1"), keys=(key,)), key=key, level="quick")
+    assert (report.verdict, failing(report)) == ("conformant", set())
+
+
 def test_a_short_word_as_key_corrupts_no_evidence():
     sound = samples.exchange(samples.completion("a test"), sent_headers={"authorization": "Bearer test"})
     clean = Redactor({"test": "key"}).scrub(sound)

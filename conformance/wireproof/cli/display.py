@@ -2,6 +2,7 @@
 
 import sys
 import time
+from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 import click
@@ -44,9 +45,9 @@ def say(text: str) -> None:
     click.echo(line(text), err=True)
 
 
-def finish(report: "Report", folder: str) -> NoReturn:
+def finish(report: "Report", folder: Path) -> NoReturn:
     from wireproof.report import terminal
 
     Progress().clear()
-    click.echo(terminal.render(report, f"{folder.rstrip('/')}/report.html"))
+    click.echo(terminal.render(report, str(folder / "report.html")))
     sys.exit(report.gate.exit_code)

@@ -14,7 +14,11 @@ if TYPE_CHECKING:
 
 
 def _announce(live: "Live") -> None:
+    from wireproof.redaction.credentials import searchable
+
     live.session.announce = say
+    if (key := live.session.target.key) and not searchable(key):
+        say("The key is too short or too common to tell from other text, so an echo of it may go unnoticed")
     for model, features in [(gateway.model, sorted(gateway.facts.features)) for gateway in live.gateways]:
         say(f"Testing {model} at {live.session.target.name}" + (f" ({', '.join(features)})" if features else ""))
 
@@ -25,7 +29,7 @@ def _go_live(settings: "Settings", work: Any = None, narrowed: str = "") -> NoRe
 
     output = Output("run", settings, Progress().watch)
     output.run.narrowed += [narrowed] if narrowed else []
-    finish(live.to_the_end(output, live.run(output, work=work, ready=_announce)), settings.out)
+    finish(live.to_the_end(output, live.run(output, work=work, ready=_announce)), output.folder)
 
 
 @click.command()
@@ -101,9 +105,10 @@ def resend(file: str, **given: Any) -> None:
 def replay(paths: tuple[str, ...], jobs: int, **given: Any) -> None:
     """Judge recordings offline: files, folders, or - for standard input."""
     from wireproof.engine import replay
+    from wireproof.engine.output import Output
 
-    settings, progress = options.settings_from(given), Progress()
-    finish(replay.replay(paths, settings, jobs, lambda count: progress.show(f"{count} exchanges")), settings.out)
+    output, progress = Output("replay", options.settings_from(given)), Progress()
+    finish(replay.replay(paths, output, jobs, lambda count: progress.show(f"{count} exchanges")), output.folder)
 
 
 @click.command()
@@ -125,7 +130,7 @@ def demo(faults: tuple[str, ...], relay: bool, **given: Any) -> None:
     relay = relay or any(fault.needs == "upstream" for fault in named(faults))
     output = Output("run", settings, Progress().watch)
     say(f"Testing the embedded gateway{' as a relay' if relay else ''}{' with ' + ', '.join(faults) if faults else ''}")
-    finish(live.to_the_end(output, embedded.demo(output, faults, relay=relay, per_token=0.003)), settings.out)
+    finish(live.to_the_end(output, embedded.demo(output, faults, relay=relay, per_token=0.003)), output.folder)
 
 
 COMMANDS = [demo, run, replay, fuzz, resend]

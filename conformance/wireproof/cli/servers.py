@@ -39,7 +39,7 @@ def proxy(host: str, port: int, **given: Any) -> None:
     output = Output("proxy", options.settings_from(given), watch)
     with suppress(KeyboardInterrupt):
         asyncio.run(run_proxy(output, host, port, lambda url: say(f"Relaying {url}/v1 to {output.run.target}")))
-    finish(output.close(), output.settings.out)
+    finish(output.close(), output.folder)
 
 
 @click.command()

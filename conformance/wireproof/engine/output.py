@@ -1,6 +1,7 @@
 """A run's folder, from the first exchange to the last report."""
 
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -32,10 +33,16 @@ class Output:
         self.run = describe_run(mode, self.contract, settings)
         self.judge = Judge(self.contract)
         self.folder = Path(settings.out)
-        self.evidence = self.folder / evidence.FILE
+        self._claim = ExitStack()
         self._lines = 0
 
+    @property
+    def evidence(self) -> Path:
+        return self.folder / evidence.FILE
+
     def open(self, inputs: Iterable[str] = ()) -> None:
+        is_default = self.settings.out == Settings().out
+        self.folder = self._claim.enter_context(folder.claimed(self.folder, or_beside=is_default))
         folder.prepare(self.folder, self.contract.stored, inputs)
         if self.run.mode != "replay":
             self.evidence.touch()
@@ -55,7 +62,8 @@ class Output:
             self.run.evidence = {evidence.FILE: folder.sha256(self.evidence)}
         report = conclude(self.judge, self.run)
         report.gate = gate.decide(report, self.settings)
-        folder.write(report, self.folder)
+        with self._claim:
+            folder.write(report, self.folder)
         if self.settings.alluredir:
             from wireproof.report import allure
 

@@ -12,7 +12,7 @@ from wireproof.errors import InputError
 from wireproof.exchange import Exchange, Request
 from wireproof.live.target import Target
 from wireproof.live.transport import Recorder, raw_headers
-from wireproof.redaction.credentials import key_of
+from wireproof.redaction.credentials import accepted_key, key_of
 from wireproof.reference.turn import Refusal, encode
 from wireproof.serving import HOP_BY_HOP, AbortError, Outgoing, listen, play, serve
 
@@ -71,8 +71,11 @@ class Proxy:
             await response.aclose()
 
     def _record(self, recorder: Recorder) -> None:
+        exchange, redactor = recorder.exchange(), self._target.redactor
+        if exchange.response and exchange.response.status == 200:
+            redactor.remember(accepted_key(exchange))
         try:
-            self._output.observe(self._target.redactor.scrub(_unpacked(recorder.exchange())))
+            self._output.observe(redactor.scrub(_unpacked(exchange)))
         except InputError as error:
             self._output.run.stopped.append(f"an exchange was relayed but not recorded: {error}")
         except OSError as error:

@@ -14,7 +14,6 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from wireproof.config import Settings
 from wireproof.contract import Contract
 from wireproof.contract.profile import Definition
 from wireproof.engine.examine import Examiner, Note
@@ -34,9 +33,8 @@ class Screened(Struct, array_like=True):
 
 
 def replay(
-    paths: Iterable[str], settings: Settings, jobs: int = 1, progress: Callable[[int], None] | None = None
+    paths: Iterable[str], output: Output, jobs: int = 1, progress: Callable[[int], None] | None = None
 ) -> Report:
-    output = Output("replay", settings)
     files = sources.find_files(paths)
     output.open(name for name, _ in files)
     with suppress(ValueError):  # on Windows, no path leads to another drive

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
+from filelock import FileLock
 from msgspec import Struct, msgpack
 
 from wireproof.live.pacing import Window
@@ -42,8 +43,6 @@ def own_books() -> Books:
 
 
 def shared_books(path: Path) -> Books:
-    from filelock import FileLock
-
     lock = FileLock(path.with_suffix(".lock"))
 
     @contextmanager

@@ -13,7 +13,7 @@ from wireproof.config import Settings
 from wireproof.errors import InputError
 from wireproof.exchange import Headers
 from wireproof.redaction import Redactor
-from wireproof.redaction.credentials import mask_url, url_secrets
+from wireproof.redaction.credentials import mask_url, searchable, url_secrets
 from wireproof.redaction.masking import Label
 
 LEGACY_KEY_ENV = "WIREPROOF_LEGACY_KEY"
@@ -38,7 +38,10 @@ class Target:
         if url.userinfo:
             basic = base64.b64encode(f"{url.username}:{url.password}".encode()).decode()
             self.basic_auth, secrets[basic] = {"authorization": f"Basic {basic}"}, None
-        self.redactor = Redactor(secrets | {self.legacy_key: "key", self.key: "key"}, self.headers)
+        # A key that is set is hidden even where it is not sent, and a short one at least after its scheme.
+        keys = [self.legacy_key, self.key, os.environ.get(settings.key_env, "").strip()]
+        after_scheme: dict[str, Label] = {f"Bearer {key}": None for key in keys if key and not searchable(key)}
+        self.redactor = Redactor(secrets | after_scheme | dict.fromkeys(keys, "key"), self.headers)
         self._url = url.copy_with(userinfo=b"", fragment=None)
         self._loopback = _is_loopback(url.host)
         path = url.path.rstrip("/").removesuffix("/chat/completions")

@@ -17,6 +17,8 @@ from wireproof.redaction.credentials import (
 )
 from wireproof.redaction.masking import MASK, Label, mask_text
 
+MOST_REMEMBERED = 32
+
 
 class Redactor:
     """Masks the secrets that it is given, and any that an exchange's own headers and URL hold."""
@@ -24,6 +26,11 @@ class Redactor:
     def __init__(self, secrets: Mapping[str, Label] | None = None, headers: Iterable[str] = ()) -> None:
         self._secrets = {secret: label for secret, label in (secrets or {}).items() if searchable(secret)}
         self._headers = {name.lower() for name in headers}
+
+    def remember(self, key: str) -> None:
+        """Look for this key in later exchanges too."""
+        if searchable(key) and len(self._secrets) < MOST_REMEMBERED:
+            self._secrets[key] = "key"
 
     def text(self, text: str) -> str:
         return mask_text(text, self._secrets)

@@ -13,6 +13,10 @@ SECRET_NAME = re.compile(
     re.IGNORECASE,
 )
 PLAIN_HEADER = re.compile(r"accept|content-|x-stainless-|(host|user-agent|connection|anthropic-version)$")
+_EVERYDAY = (  # text that sound responses hold; some local servers' usual keys are in it
+    "redacted assistant chat.completion.chunk completion_tokens function invalid_api_key invalid_request_error "
+    "authorization embedding llamacpp lm-studio"
+)
 _USERINFO = re.compile(r"(?<=://)[^/?#]*(?=@)")
 _PARAMETER = re.compile(r"(?<=[?&#])([^=&#]+)=([^&#]*)")
 _UNKNOWN_PARAMETER = re.compile(r"(?<=[?&#])(?!(?:[\w-]*version|after|limit|order|stream)=)([^=&#]+)=[^&#]*")
@@ -26,9 +30,9 @@ _IN_BODY = re.compile(
 
 
 def searchable(secret: str) -> bool:
-    """A short word such as "test" turns up in bodies by chance, so it is masked only where it was sent."""
+    """A word such as "test" or "assistant" turns up in bodies by chance, so it is masked only where it was sent."""
     long_enough = len(secret) >= 8 or (len(secret) >= 6 and not secret.isalpha() and not secret.isdigit())
-    return long_enough and secret.strip("[]") != "redacted"
+    return long_enough and secret.strip("[]") not in _EVERYDAY
 
 
 def key_of(request: Request | None) -> str:

@@ -7,7 +7,7 @@ from wireproof.contract.schema import preview
 from wireproof.rules.registry import Finding, Findings, rule
 from wireproof.rules.views import Body, Chat, Probed, Shape
 
-_MARKUP = re.compile(r"</?think>|</?tool_call>|<\|[a-z_]{3,20}\|>")
+_MARKUP = re.compile(r"</?think>|</?tool_call>|<\|[a-z_]{3,20}(\|>|\|?\Z)")
 MARKERS = ("quokka7141", "zebu2718", "narwhal3141")  # each goes in one of several concurrent prompts
 
 

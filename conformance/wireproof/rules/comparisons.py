@@ -62,7 +62,9 @@ def no_text_lost(sequel: Sequel) -> Findings:
     alike = plain.finish and plain.finish == streamed.finish and len(plain.text) < TEXT_KEPT
     as_long = plain.completion_tokens > 3 and (uncounted or streamed.completion_tokens == plain.completion_tokens)
     has_a_hole = len(part) < len(whole) and len(part) <= _shared(whole, part) + _shared(whole[::-1], part[::-1])
-    if alike and as_long and has_a_hole:
+    sooner, later = sorted((plain.text, streamed.text), key=len)
+    stops_at_marker = "[DONE]" in later and sooner.strip() == later.partition("[DONE]")[0].strip() != ""
+    if (alike and as_long and has_a_hole) or (stops_at_marker and alike):
         expected = f"{preview(plain.text)}, as in {plain.source}"
         yield Finding("body", expected, f"{preview(streamed.text)} in {streamed.source}")
     else:

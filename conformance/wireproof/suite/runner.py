@@ -57,6 +57,7 @@ class Runner:
         self.settings, self._books = settings, own_books()
         if worker := getattr(config, "workerinput", None):
             self.settings = replace(settings, concurrency=max(settings.concurrency // worker["workercount"], 1))
+            self.output.folder = Path(worker.get("wireproof_folder", settings.out))
             shared = Path(config.option.basetemp).parent if config.option.basetemp else Path(tempfile.gettempdir())
             self._books = shared_books(shared / f"wireproof-{worker['testrunuid']}")
         self.exchanges: dict[str, list[Exchange]] = defaultdict(list)  # by case
@@ -141,6 +142,10 @@ class Runner:
         self._any_ran |= report.when == "call" and not report.skipped
 
     @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput["wireproof_folder"] = str(self.output.folder)
+
+    @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
         run, told = self.output.run, getattr(node, "workeroutput", {}).get("wireproof")
         features, unavailable, stopped, played = told or ({}, {}, ["a worker crashed"], [])
@@ -171,7 +176,7 @@ class Runner:
     def _conclude_replay(self, session: pytest.Session) -> None:
         """Waivers and the rules that compare recordings are judged on the whole, not item by item."""
         if self._given["out"] or self.settings.waivers or self.settings.fail_on_warnings:
-            self._report = replay.replay(self.recordings, self.settings)
+            self._report = replay.replay(self.recordings, self.output)
             session.exitstatus = session.exitstatus or self._report.gate.exit_code
         elif not (self._any_ran or session.exitstatus):
             session.exitstatus = 3  # there was nothing to judge
@@ -179,5 +184,5 @@ class Runner:
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._report:
             terminalreporter.section("wireproof")
-            text = terminal.render(self._report, f"{self.settings.out}/report.html")
+            text = terminal.render(self._report, str(self.output.folder / "report.html"))
             terminalreporter.write_line(text if terminalreporter.hasmarkup else click.unstyle(text))

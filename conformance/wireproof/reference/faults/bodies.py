@@ -78,6 +78,7 @@ fault(
     "created-in-ms", "identity.created", "answer", lambda turn: setattr(turn.answer, "created", int(time.time() * 1000))
 )
 fault("same-id", "identity.unique", "answer", lambda turn: setattr(turn.answer, "id", "chatcmpl-1"))
+fault("half-a-control-token", "content.no-markup", "plain", only(sent('"stop"'), put(f"{MESSAGE}/content", "<|im_")))
 fault("think-tags", "content.no-markup", "plain", only(nth(1), put(f"{MESSAGE}/content", "<think>hm</think>OK")))
 fault("mixed-streams", "concurrency.no-mixing", "answer", _mix)
 

@@ -121,6 +121,9 @@ fault("no-finish-key", "finish.key-present", "wire", streamed(rewrite(b', "finis
 fault(
     "garbled", "twins.no-garbling", "chunks", put(f"{DELTA}/content", lambda text: text.replace("🌊", "\ufffd\ufffd"))
 )
+fault(
+    "done-as-hidden-stop", "twins.no-text-lost", "ask", streamed(lambda turn: turn.fields.setdefault("stop", "[DONE]"))
+)
 fault("loses-text", "twins.no-text-lost", "chunks", _lose_last_word)
 fault("no-stream-usage", "stream.final-usage", "chunks", put("usage", GONE))
 fault(
