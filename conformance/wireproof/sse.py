@@ -54,31 +54,34 @@ class Parser:
             self.events.append(Event(b"\n".join(self._data), self._name, self._start, self._offset, False))
 
     def _read(self, lines: list[bytes]) -> None:
-        offset, data = self._offset, self._data
+        offset, data, events = self._offset, self._data, self.events
         for raw in lines:
-            line = (raw if offset else raw.removeprefix(BOM)).rstrip(b"\r\n")
             start, offset = offset, offset + len(raw)
+            line = raw.rstrip(b"\r\n") if start else raw.removeprefix(BOM).rstrip(b"\r\n")
             if not line:
                 if data:
-                    self.events.append(Event(b"\n".join(data), self._name, self._start, offset))
+                    events.append(Event(b"\n".join(data), self._name, self._start, offset))
                     data.clear()
                 self._name = ""
-                continue
-            field, _, value = line.partition(b":")
-            value = value.removeprefix(b" ")
-            if field == b"data":
+            elif line[:5] == b"data:" or line == b"data":
                 if not data:
                     self._start = start
-                data.append(value)
-            elif field == b"event":
-                self._name = value.decode(errors="replace")
-            elif field == b"id":
-                self.last_id = self.last_id if b"\0" in value else value
-            elif field == b"retry":
-                self.retry = int(value[:100]) if value.isdigit() else self.retry
+                data.append(line[6:] if line[5:6] == b" " else line[5:])
             else:
-                self.asides.append(Aside("unknown" if field else "comment", line, offset))
+                self._read_other(line, offset)
         self._offset = offset
+
+    def _read_other(self, line: bytes, end: int) -> None:
+        field, _, value = line.partition(b":")
+        value = value.removeprefix(b" ")
+        if field == b"event":
+            self._name = value.decode(errors="replace")
+        elif field == b"id":
+            self.last_id = self.last_id if b"\0" in value else value
+        elif field == b"retry":
+            self.retry = int(value[:100]) if value.isdigit() else self.retry
+        else:
+            self.asides.append(Aside("unknown" if field else "comment", line, end))
 
 
 def parse(body: bytes) -> Parser:

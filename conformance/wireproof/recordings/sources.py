@@ -107,7 +107,7 @@ def batches(name: str, named: bool, digests: dict[str, str]) -> Iterator[Batch]:
             head, suffix = stream.peek(4096), _suffix(name)
             if not (named or suffix in _SUFFIXES or CURL.match(head) or SSE.match(head) or _TELLTALE.search(head)):
                 return
-            text = io.TextIOWrapper(stream, json.detect_encoding(head), "surrogateescape", newline="")
+            text = io.TextIOWrapper(stream, json.detect_encoding(head), "surrogateescape", newline="\n")
             is_verbatim = content is raw and text.encoding == "utf-8" and label == name and Path(name).is_file()
             offset = 0
             for batch in _split(label, text, suffix):
