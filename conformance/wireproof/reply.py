@@ -11,6 +11,7 @@ from wireproof.receipt import read_receipt
 _OPENS_AS_JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*[{\[]")
 _HAS_DATA_LINE = re.compile(rb"(?:^|[\r\n]|\xef\xbb\xbf)data:")
 EVENT_STREAM = "text/event-stream"
+DENIED = (401, 402, 403)  # statuses that turn the key away, whatever the request
 
 
 class Reply:
@@ -61,7 +62,7 @@ class Reply:
             return "an error event in the stream"
         if ending in ("cut", "timeout") and not (self.stream and self.stream.done):
             return self.exchange.detail or f"a {ending}"
-        denied = status in (401, 402, 403) and self.intent and not self.intent.deniable
+        denied = status in DENIED and self.intent and not self.intent.deniable
         return f"status {status}" if denied or status in (408, 429) or status >= 500 else ""
 
     @property
@@ -71,7 +72,7 @@ class Reply:
     @property
     def is_out_of_reach(self) -> bool:
         """Another model is closed to this key or out of service, of which the control request says nothing."""
-        is_closed = self.status in (401, 402, 403, 429, 503, 529) and self.code != "invalid_api_key"
+        is_closed = self.status in (*DENIED, 429, 503, 529) and self.code != "invalid_api_key"
         return bool(self.intent and self.intent.other_model and is_closed)
 
     @property

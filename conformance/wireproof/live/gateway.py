@@ -17,7 +17,7 @@ from wireproof.live.health import Health, Kind
 from wireproof.live.pacing import advised_wait
 from wireproof.live.session import USUAL, Manner, Session
 from wireproof.redaction.credentials import KEY_HEADERS
-from wireproof.reply import Reply
+from wireproof.reply import DENIED, Reply
 
 T = TypeVar("T")
 MODES: tuple[Json, Json] = ({}, {"stream": True})
@@ -129,6 +129,6 @@ class Gateway:
 
 def _worth_trying(reply: Reply, first: bool) -> int:
     """How many attempts a control that fails in this way deserves."""
-    if reply.status in (401, 402, 403) or (not reply.status and "Connect" in reply.failure):
+    if reply.status in DENIED or (not reply.status and "Connect" in reply.failure):
         return 1 if first else 2
     return 2 if reply.exchange.ending == "timeout" else 20 if reply.status == 429 else 6

@@ -1,6 +1,7 @@
 """Whether each of our requests got the answer due to it. The profile's `answers` table says which."""
 
 from wireproof.contract.schema import preview
+from wireproof.reply import DENIED
 from wireproof.rules.registry import Finding, Findings, Rule, Undecided, rule
 from wireproof.rules.views import Probe
 
@@ -16,7 +17,7 @@ def _answered(probe: Probe) -> Findings:
     reply, due = probe.reply, probe.contract.profile.answers[probe.answer_rule or ""]
     wanted = f"{' or '.join(due.status)} {due.code}".strip() + _occasion(probe)
     # A 401 or 403 is the answer to an invalid request only once the control has shown that the key still works.
-    is_denied = probe.intent.kind == "invalid" and reply.status in (401, 402, 403) and _broke(probe)
+    is_denied = probe.intent.kind == "invalid" and reply.status in DENIED and _broke(probe)
     if probe.intent.kind == "scripted" and not reply.refused:
         yield Undecided("the failure was not reported by a status")
     elif reply.status is None or (reply.failure and probe.intent.kind != "scripted" and not is_denied):
