@@ -10,9 +10,9 @@ from pathlib import Path
 import yaml
 from timing import WIREPROOF, measure
 
-from wireproof.contract import load_contract
-from wireproof.exchange import Request
+from wireproof.contract import load_contracts
 from wireproof.reference.gateway import Reference
+from wireproof.wire.exchange import Request
 
 PEERS = [sys.executable, Path(__file__).resolve().parent / "peers.py"]
 URL = "https://gateway.example/v1/chat/completions"
@@ -20,7 +20,7 @@ URL = "https://gateway.example/v1/chat/completions"
 
 def lines(count, stream):
     """Sound Square1 exchanges, each with ids, a prompt and quota figures of its own."""
-    gateway, source = Reference(load_contract("square1"), keys=(), rpm=10**9), random.Random(0)
+    gateway, source = Reference(load_contracts("square1"), keys=(), rpm=10**9), random.Random(0)
     headers = {"authorization": "Bearer sq-arca-0123456789abcdef0123", "content-type": "application/json"}
     for number in range(count):
         prompt = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": f"Tell story {number}."}]

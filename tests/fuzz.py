@@ -13,14 +13,14 @@ import atheris
 
 with atheris.instrument_imports(include=["wireproof"]):
     from wireproof.config import Settings
-    from wireproof.contract import load_contract
+    from wireproof.contract import load_contracts
     from wireproof.engine.judge import Judge
     from wireproof.engine.replay import judge_batches
     from wireproof.engine.verdict import conclude, describe_run
     from wireproof.recordings import sources
     from wireproof.report import html, junit, markdown, terminal
 
-CONTRACTS = [load_contract(name) for name in ("openai", "square1", "subq")]
+CONTRACTS = [load_contracts(name) for name in ("openai", "square1", "subq")]
 FILE = Path(tempfile.mkdtemp()) / "recording"
 
 

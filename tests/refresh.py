@@ -12,7 +12,7 @@ import msgspec
 import yaml
 
 from wireproof.config import Settings
-from wireproof.contract import load_contract
+from wireproof.contract import load_contracts
 from wireproof.engine import embedded
 from wireproof.engine.output import Output
 from wireproof.recordings.evidence import Line
@@ -66,7 +66,7 @@ async def record(folder, profile, faults, **settings):
 
 async def capture(profile, faults):
     ask = {"model": admission.CHAT_MODEL, "messages": [{"role": "user", "content": "Hi"}], "stream": True}
-    async with embedded.reference(load_contract(profile), faults, keys=()) as url:
+    async with embedded.reference(load_contracts(profile), faults, keys=()) as url:
         command = ["curl", "-siN", f"{url}/v1/chat/completions", "--json", json.dumps(ask)]
         return await asyncio.to_thread(subprocess.check_output, command)
 

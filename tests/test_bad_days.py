@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 from conftest import FIXTURES, KEY, demo, evidence, failing, in_thread, python, read_report, run_against, wireproof
 from wireproof.config import Settings
-from wireproof.contract import load_contract
+from wireproof.contract import load_contracts
 from wireproof.engine import embedded, live
 from wireproof.engine.output import Output
 from wireproof.live.session import Session
@@ -85,7 +85,7 @@ async def test_a_gateway_that_is_bad_from_the_start(name, monkeypatch):
 
 @pytest.mark.parametrize("name", BAD)
 async def test_a_gateway_whose_streams_are_bad(name):
-    gateway, bad = Reference(load_contract("openai")), []
+    gateway, bad = Reference(load_contracts("openai")), []
 
     async def handler(request):
         turn = gateway.admit(request)
@@ -141,7 +141,7 @@ def test_a_bad_ca_bundle_is_a_usage_error():
 
 @pytest.mark.parametrize("interrupt", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 async def test_an_interrupted_run_keeps_its_evidence(interrupt):
-    async with embedded.reference(load_contract("square1"), first_token=0.3) as url:
+    async with embedded.reference(load_contracts("square1"), first_token=0.3) as url:
         arguments = ["-m", "wireproof", "run", "--base-url", url, "--profile", "square1", "--out", "out"]
         process = await asyncio.create_subprocess_exec(
             sys.executable, *arguments, env=os.environ | {"WIREPROOF_API_KEY": KEY}, stdout=-1, stderr=-1
@@ -182,7 +182,7 @@ async def test_two_runs_at_once_never_share_a_folder():
     with folder.claimed(Path("reports/latest"), or_beside=False), folder.claimed(Path("out"), or_beside=False):
         done = wireproof("demo", "--out", "out")
         assert (done.returncode, "another run is writing there" in done.text) == (2, True)
-        async with embedded.reference(load_contract("square1")) as url:
+        async with embedded.reference(load_contracts("square1")) as url:
             suite = f"--pyargs wireproof.suite --wireproof-profile square1 --wireproof-base-url {url} -n 2 -k modes"
             done = await in_thread(python, "-m", "pytest", *suite.split())
     assert (done.returncode, "reports/latest-2/report.html" in done.text) == (0, True)
@@ -190,7 +190,9 @@ async def test_two_runs_at_once_never_share_a_folder():
 
 
 async def test_a_bug_in_one_rule_is_ours_and_spoils_no_other(monkeypatch):
-    monkeypatch.setitem(RULES, "chunks.one-id", replace(RULES["chunks.one-id"], check=lambda view: 1 / 0))
+    monkeypatch.setitem(
+        RULES, ("chat", "chunks.one-id"), replace(RULES["chat", "chunks.one-id"], check=lambda view: 1 / 0)
+    )
     report = await demo(level="quick", models=(admission.CHAT_MODEL,))
     assert (report.gate.exit_code, len(report.with_status("pass")) > 60) == (3, True)
     assert "a bug in wireproof, not in the gateway: chunks.one-id raised ZeroDivisionError" in report.incomplete[0]

@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 from conftest import FIXTURES, demo, wireproof
-from wireproof.config import Waiver, load_settings
+from wireproof.config import load_settings
 from wireproof.errors import InputError
+from wireproof.waivers import Waiver
 
 LATER, EARLIER = date(2999, 1, 1), date(2001, 1, 1)
 

@@ -19,8 +19,6 @@ from wireproof.errors import InputError
 from wireproof.generate.invalid import MISSING, changed
 from wireproof.recordings import sources
 from wireproof.rules import Rulebook
-from wireproof.rules.registry import RULES
-from wireproof.rules.views import ORDER
 
 VENDOR_SPECS = [SHARED / "contracts/square1.openapi.yaml", *sorted(SHARED.glob("specs/*/openapi.*"))]
 SCHEMA_RULES = {"response.status", "response.headers", "response.media-type", "errors.envelope", "errors.code-status"}
@@ -53,12 +51,6 @@ def test_the_ledger_and_the_rules_are_in_step(profile):
     for row in contract.definition.ledger:
         assert set(row.rules) <= contract.rules.keys()
         assert not row.is_rule or (row.why and row.fix), row.id
-
-
-def test_a_rule_comes_after_only_what_is_judged_before_it():
-    for rule in RULES.values():
-        for earlier in [RULES[name] for name in rule.after]:
-            assert earlier.view is rule.view or ORDER.index(earlier.view) < ORDER.index(rule.view), rule.id
 
 
 def test_editing_a_body_schema_changes_the_verdict(tmp_path):

@@ -32,7 +32,7 @@ def name(fault):
 def test_every_rule_has_a_fault():
     listed = {rule for profile in BUILT_IN for rule in load_contract(profile).rules}
     assert listed == {fault.trips for fault in BROKEN}
-    assert RULES.keys() <= listed
+    assert {name for _, name in RULES} <= listed
 
 
 @pytest.mark.parametrize("profile", BUILT_IN)

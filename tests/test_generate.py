@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from conftest import demo, evidence, failing, failing_in, in_thread, read_report, run_against, wireproof
-from wireproof.contract import load_contract
+from wireproof.contract import load_contract, load_contracts
 from wireproof.contract.profile import BUILT_IN
 from wireproof.engine import embedded
 from wireproof.generate import invalid, valid
@@ -103,12 +103,12 @@ def test_a_loose_document_draws_no_nonsense(tmp_path):
 
 async def test_a_document_that_no_drawn_request_fits_is_never_green(tmp_path):
     spec = with_request_field(tmp_path, "messages", minItems=99)
-    report = await run_against(Reference(load_contract("square1")), spec=spec)
+    report = await run_against(Reference(load_contracts("square1")), spec=spec)
     assert "no drawn request fits the document" in report.incomplete[0]
 
 
 async def test_the_end_of_a_time_budget_is_not_blamed_on_the_gateway():
-    gateway, calls = Reference(load_contract("square1")), []
+    gateway, calls = Reference(load_contracts("square1")), []
 
     async def hangs_after_the_preflight(request):
         calls.append(request)
@@ -127,7 +127,7 @@ async def test_a_failure_is_shrunk_saved_and_can_be_sent_again():
     assert saved.keys() - {"stream"} == {"model", "messages", "max_tokens", "reasoning_effort", "temperature"}
     assert len(saved["messages"]) == 1
     for faults, code in [(["refuses-temperature-two"], 1), ([], 0)]:
-        async with embedded.reference(load_contract("square1"), faults) as url:
+        async with embedded.reference(load_contracts("square1"), faults) as url:
             done = await in_thread(
                 wireproof, "resend", "out/failures.jsonl", "--base-url", url, "--profile", "square1", "--out", "again"
             )
@@ -136,7 +136,7 @@ async def test_a_failure_is_shrunk_saved_and_can_be_sent_again():
 
 async def test_fuzz_ends_at_its_budget_with_a_verdict():
     for faults, found in [([], set()), (["500-on-nul"], {"errors.no-repeated-failure"})]:
-        async with embedded.reference(load_contract("square1"), faults) as url:
+        async with embedded.reference(load_contracts("square1"), faults) as url:
             command = f"fuzz --base-url {url} --profile square1 --out out --max-requests 120 --seed 1"
             done = await in_thread(wireproof, *command.split())
         assert (done.returncode, failing_in(), read_report()["spend"]["requests"]) == (len(found), found, 120)

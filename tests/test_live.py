@@ -9,7 +9,7 @@ import pytest
 
 from conftest import KEY, demo, evidence, failing, in_thread, run_against, wireproof
 from wireproof.config import Settings
-from wireproof.contract import load_contract
+from wireproof.contract import load_contract, load_contracts
 from wireproof.live.budget import worst_case
 from wireproof.live.pacing import duration
 from wireproof.live.session import Session
@@ -20,7 +20,7 @@ from wireproof.reference.turn import Refusal
 
 
 def square1(**options):
-    return Reference(load_contract("square1"), **options)
+    return Reference(load_contracts("square1"), **options)
 
 
 @pytest.mark.parametrize(
@@ -170,7 +170,7 @@ async def test_a_feature_that_is_turned_off_is_reported_as_untested():
 async def test_an_open_gateway_passes_only_where_no_key_is_due():
     assert failing(await run_against(square1(keys=()), key="")) == {"auth.key-required", "auth.catalog-needs-key"}
     assert (await run_against(square1(keys=()), keyless=True)).verdict == "conformant"
-    assert (await run_against(Reference(load_contract("openai"), keys=()), "openai", key="")).verdict == "conformant"
+    assert (await run_against(Reference(load_contracts("openai"), keys=()), "openai", key="")).verdict == "conformant"
 
 
 @pytest.mark.parametrize("profile", ["square1", "subq", "openai"])

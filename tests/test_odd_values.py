@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from conftest import demo
 from test_contract import paths_in
 from wireproof.config import Settings
-from wireproof.contract import load_contract
+from wireproof.contract import load_contracts
 from wireproof.contract.profile import BUILT_IN
 from wireproof.engine.judge import Judge
 from wireproof.engine.verdict import conclude, describe_run
@@ -39,7 +39,7 @@ def bend(body, source):
 @pytest.mark.parametrize("profile", BUILT_IN)
 async def test_odd_values_crash_nothing(profile):
     await demo(profile=profile)
-    source, judge = random.Random(0), Judge(contract := load_contract(profile))
+    source, judge = random.Random(0), Judge(contract := load_contracts(profile))
     sound = sorted(sources.exchanges(["out"]), key=lambda each: (each.intent.case, each.request.body or b""))
     sound = [each for each in sound if each.intent.kind != "invalid" or each.intent.case == "auth.keys"]
     for exchange in source.choices([each for each in sound if len(each.request.body or b"") < 3000], k=ROUNDS):

@@ -12,7 +12,7 @@ import pytest
 import samples
 from conftest import FIXTURES, KEY, everything_written, evidence, failing, failing_in, listening, wireproof
 from wireproof.config import Settings
-from wireproof.contract import load_contract
+from wireproof.contract import load_contracts
 from wireproof.engine.output import Output
 from wireproof.engine.playback import Playback
 from wireproof.engine.proxy import own_error, run_proxy
@@ -59,7 +59,7 @@ async def test_bytes_are_relayed_unchanged_and_as_they_arrive():
 
 
 async def test_a_hundred_streams_at_once_lose_no_exchange():
-    async with proxied(Reference(load_contract("square1"), named(["gzip"]), per_token=0.02)) as (client, output):
+    async with proxied(Reference(load_contracts("square1"), named(["gzip"]), per_token=0.02)) as (client, output):
         await asyncio.gather(*(client.post("/v1/chat/completions", json=ASK | {"stream": True}) for _ in range(100)))
     report = output.close()
     assert (report.exchanges, report.verdict, failing(report)) == (100, "conformant", set())

@@ -18,7 +18,7 @@ import refresh
 import samples
 from conftest import KEY, ROOT, demo, everything_written, evidence, in_thread, read_report, wireproof
 from wireproof.config import Settings
-from wireproof.contract import load_contract
+from wireproof.contract import load_contracts
 from wireproof.engine import embedded, live
 from wireproof.engine.output import Output
 from wireproof.engine.verify import verify
@@ -74,7 +74,7 @@ def test_a_shell_word_gives_back_its_bytes(word):
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
 async def test_the_curl_line_reproduces_the_failure():
-    async with embedded.reference(load_contract("square1"), ["numeric-code"]) as url:
+    async with embedded.reference(load_contracts("square1"), ["numeric-code"]) as url:
         output = Output("run", Settings(profile="square1", base_url=url, out="out", cases=("errors.unknown-model",)))
         await live.run(output, KEY)
         [curl, *_] = [exhibit.curl for exhibit in output.close().exhibits if exhibit.curl]

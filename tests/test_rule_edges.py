@@ -9,10 +9,10 @@ import pytest
 from msgspec.structs import replace
 
 from samples import ASK, HEAD, URL, chunk, completion, exchange, sse, stream
-from wireproof.contract import load_contract
+from wireproof.contract import load_contracts
 from wireproof.engine.examine import Examiner
-from wireproof.exchange import Intent, Response, Timing
 from wireproof.rules.history import History
+from wireproof.wire.exchange import Context, Intent, Response, Timing
 
 PASS, FAIL, OPEN, SKIP = "pass", "fail", "undecided", "not applicable"
 NOW = HEAD["created"]
@@ -60,7 +60,7 @@ def refused(status=429, headers=None, **error):
 
 
 def probe(seen, cause="plain", kind="valid", confirming=False, **known):
-    return replace(seen, intent=Intent(kind, cause, confirming=confirming, known=known))
+    return replace(seen, intent=Intent(kind, cause, confirming=confirming, context=Context(**known)))
 
 
 def ended(seen, ending="complete", at=1):
@@ -310,16 +310,16 @@ EDGES = [
 
 @cache
 def examiner(profile):
-    return Examiner(load_contract(profile))
+    return Examiner(load_contracts(profile))
 
 
 def outcome(rule, case):
     """The outcome under the first profile that has the rule."""
-    judge = next(judge for judge in map(examiner, ("openai", "square1", "subq")) if rule in judge.contract.rules)
+    judge = next(judge for judge in map(examiner, ("openai", "square1", "subq")) if rule in judge.contracts.own.rules)
     history = History()
     for seen in case if isinstance(case, list) else [case]:
         reply, outcomes = judge.examine(seen)
-        judge.rulebook.apply([history.add(judge.note(reply, outcomes).trace), history.totals], outcomes)
+        judge.rulebooks["chat"].apply([history.add(judge.note(reply, outcomes).trace), history.totals], outcomes)
         assert not outcomes.crashed
     if rule in outcomes.undecided:
         reason = outcomes.undecided[rule]

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import samples
 from conftest import KEY, demo, everything_written, failing, failing_in, in_thread, python, run_against, wireproof
 from wireproof import Reply, judge
-from wireproof.contract import load_contract
+from wireproof.contract import load_contracts
 from wireproof.redaction import Redactor
 from wireproof.reference.gateway import Reference
 from wireproof.reference.turn import Refusal
@@ -27,7 +27,7 @@ def escaped(text):
 
 
 def echoing_gateway():
-    gateway = Reference(load_contract("square1"))
+    gateway = Reference(load_contracts("square1"))
 
     async def handler(request):
         turn = gateway.admit(request)
@@ -113,7 +113,7 @@ def test_a_key_split_between_another_choices_frames_is_found(field):
 
 
 async def test_a_key_given_as_the_name_of_its_variable_is_not_shown():
-    report = await run_against(Reference(load_contract("square1")), key=None, key_env=SECRET)
+    report = await run_against(Reference(load_contracts("square1")), key=None, key_env=SECRET)
     assert ("is not set" in report.incomplete[0], SECRET in everything_written()) == (True, False)
 
 
@@ -124,7 +124,7 @@ def test_an_echo_of_a_refused_key_is_no_leak():
 
 @pytest.mark.parametrize("key", ["assistant", "completion", "api_key"])
 async def test_an_everyday_word_as_key_raises_no_alarm(key):
-    report = await run_against(Reference(load_contract("square1"), keys=(key,)), key=key, level="quick")
+    report = await run_against(Reference(load_contracts("square1"), keys=(key,)), key=key, level="quick")
     assert (report.verdict, failing(report)) == ("conformant", set())
 
 

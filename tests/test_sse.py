@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from conftest import SHARED, needs_shared
-from wireproof import sse
+from wireproof.wire import sse
 
 
 def parse(*pieces):

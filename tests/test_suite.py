@@ -12,14 +12,14 @@ import pytest
 import samples
 from conftest import FIXTURES, KEY, demo, evidence, failing, failing_in, in_thread, python, read_report, wireproof
 from wireproof import judge
-from wireproof.contract import load_contract
+from wireproof.contract import load_contracts
 from wireproof.engine import embedded
 
 SUITE = ("-m", "pytest", "--pyargs", "wireproof.suite", "--wireproof-profile", "square1", "--wireproof-out", "out")
 
 
 async def suite(*arguments, faults=(), start=SUITE, gateway=None, **how):
-    async with embedded.reference(load_contract("square1"), faults, **(gateway or {})) as url:
+    async with embedded.reference(load_contracts("square1"), faults, **(gateway or {})) as url:
         return await in_thread(python, *start, "--wireproof-base-url", url, *arguments, **how)
 
 
@@ -47,7 +47,7 @@ async def test_k_sends_only_what_it_selects():
 
 async def test_a_stream_that_we_drop_ourselves_leaves_no_case_incomplete():
     start = (*SUITE, "--wireproof-profile", "subq")
-    async with embedded.reference(load_contract("subq"), ["always-reasons", "cap-past-window"], per_token=0.05) as url:
+    async with embedded.reference(load_contracts("subq"), ["always-reasons", "cap-past-window"], per_token=0.05) as url:
         done = await in_thread(python, *start, "--wireproof-base-url", url, "-k", "window")
     assert ("refuses.huge-cap" in done.text, "arrived whole" in done.text) == (True, False)
 
@@ -70,7 +70,7 @@ async def test_no_url_or_a_wrong_key_is_never_green():
 
 
 async def test_sigterm_leaves_an_incomplete_report():
-    async with embedded.reference(load_contract("square1"), first_token=0.3) as url:
+    async with embedded.reference(load_contracts("square1"), first_token=0.3) as url:
         arguments, env = [*SUITE, "--wireproof-base-url", url, "-v"], os.environ | {"WIREPROOF_API_KEY": KEY}
         process = await asyncio.create_subprocess_exec(sys.executable, *arguments, env=env, stdout=-1, stderr=-3)
         await process.stdout.readuntil(b"PASSED")

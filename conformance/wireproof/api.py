@@ -6,14 +6,14 @@ from pathlib import Path
 
 import httpx
 
-from wireproof.contract import load_contract
+from wireproof.contract import load_contracts
 from wireproof.engine.examine import CLIENT, Examiner
 from wireproof.errors import InputError
-from wireproof.exchange import Exchange, Request, Response, fold_headers
 from wireproof.live.gateway import Gateway
 from wireproof.reply import Reply
 from wireproof.report.text import line
 from wireproof.rules import Outcomes
+from wireproof.wire.exchange import Exchange, Request, Response, fold_headers
 
 __all__ = ["Exchange", "Finding", "Gateway", "Judgement", "Reply", "Request", "Response", "judge"]
 
@@ -54,7 +54,7 @@ class Judgement:
 
 @lru_cache(maxsize=16)
 def _examiner(profile: str, spec: str | Path | None) -> Examiner:
-    return Examiner(load_contract(profile, Path(spec) if spec else None))
+    return Examiner(load_contracts(profile, Path(spec) if spec else None))
 
 
 def judge(subject: Exchange | httpx.Response, profile: str = "openai", *, spec: str | Path | None = None) -> Judgement:
@@ -68,7 +68,9 @@ def judge(subject: Exchange | httpx.Response, profile: str = "openai", *, spec: 
         return Judgement((), (), (), (), "the contract does not describe this exchange")
     reply, outcomes = examined
     problem = "" if reply.whole else f"the response is not whole: {exchange.ending}"
-    return judgement(outcomes, {name: row.level for name, row in examiner.contract.rules.items()}, problem)
+    return judgement(
+        outcomes, {name: row.level for name, row in examiner.contracts[reply.protocol.name].rules.items()}, problem
+    )
 
 
 def judgement(outcomes: Outcomes, levels: dict[str, str], problem: str = "") -> Judgement:

@@ -1,20 +1,17 @@
 """Settings. Options win over the environment, and that over `wireproof.toml` or `[tool.wireproof]`."""
 
 import os
-import re
-import tomllib
 from collections.abc import Mapping
-from datetime import date
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
 
-from wireproof import documents
 from wireproof.errors import InputError, unknown
+from wireproof.toml_files import convert, read_toml
+from wireproof.waivers import Waiver, read_waivers
 
-T = TypeVar("T", bound=Struct)
 Count = Annotated[int, Meta(ge=1)]
 Seconds = Annotated[float, Meta(gt=0, le=1e7)]
 FEATURES = ("tools", "images", "reasoning")
@@ -24,14 +21,6 @@ _FROM_ENVIRONMENT = (
     *("base_url", "profile", "spec", "out", "timeout", "concurrency", "seed", "level", "ca_bundle"),
     *("max_requests", "max_output_tokens", "max_seconds", "fail_on_warnings"),
 )
-
-
-class Waiver(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    rule: str
-    reason: Annotated[str, Meta(min_length=1)]
-    expires: date
-    case: str = ""
-    model: str = ""
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
@@ -46,6 +35,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     headers: dict[str, str] = {}
     ca_bundle: str = ""
     allow_insecure_http: bool = False
+    protocols: tuple[str, ...] = ()
+    clients: tuple[str, ...] = ()
     models: tuple[str, ...] = ()
     embedding_model: str = ""
     byok_model: str = ""
@@ -74,10 +65,6 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
         return f"<Settings for {self.profile}>"  # the URL and the headers may hold secrets
 
 
-class _WaiversFile(Struct, forbid_unknown_fields=True):
-    waivers: tuple[Waiver, ...] = ()
-
-
 def load_settings(options: Mapping[str, Any], config: Path | None = None, target: str | None = None) -> Settings:
     """Merge the three sources. Options that were not given are None or empty."""
     path, stored = _read_config(config)
@@ -85,7 +72,7 @@ def load_settings(options: Mapping[str, Any], config: Path | None = None, target
     if not (isinstance(targets, dict) and all(isinstance(table, dict) for table in targets.values())):
         raise InputError(f"{path}: `targets` must hold tables, such as [targets.staging]")
     for name, table in [("", stored), *targets.items()]:
-        _convert(table, Settings, f"{path} [targets.{name}]" if name else str(path))
+        convert(table, Settings, f"{path} [targets.{name}]" if name else str(path))
     if target := target or os.environ.get("WIREPROOF_TARGET"):
         if target not in targets:
             raise InputError(f"{path}: {unknown('target', target, targets)}")
@@ -95,7 +82,7 @@ def load_settings(options: Mapping[str, Any], config: Path | None = None, target
         stored["profile"] = str(path.parent / stored["profile"])
 
     given = {key: value for key, value in options.items() if value is not None and value != () and value != {}}
-    settings = _convert(_overlay(_overlay(stored, _environment()), given), Settings, "options or environment")
+    settings = convert(_overlay(_overlay(stored, _environment()), given), Settings, "options or environment")
     for what, names, known in [("feature", settings.features, FEATURES), ("probe", settings.probes, PROBES)]:
         for name in [name for name in names if name not in known][:1]:
             raise unknown(what, name, known)
@@ -105,10 +92,6 @@ def load_settings(options: Mapping[str, Any], config: Path | None = None, target
     if settings.waivers_file or waivers.exists():
         return msgspec.structs.replace(settings, waivers=settings.waivers + read_waivers(waivers))
     return settings
-
-
-def read_waivers(path: Path) -> tuple[Waiver, ...]:
-    return _convert(_read_toml(path), _WaiversFile, str(path)).waivers
 
 
 def _environment() -> dict[str, Any]:
@@ -126,23 +109,6 @@ def _read_config(path: Path | None) -> tuple[Path, dict[str, Any]]:
     candidates = [Path("wireproof.toml"), Path("pyproject.toml")]
     if not (path := path or next((candidate for candidate in candidates if candidate.exists()), None)):
         return candidates[0], {}
-    data = _read_toml(path)
+    data = read_toml(path)
     in_project = path.name == "pyproject.toml" or "tool" in data
     return path, dict(data.get("tool", {}).get("wireproof", {}) if in_project else data)
-
-
-def _read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(documents.read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: invalid TOML: {error}") from None
-
-
-def _convert(data: dict[str, Any], kind: type[T], where: str) -> T:
-    try:
-        return msgspec.convert(data, kind, strict=False)
-    except msgspec.ValidationError as error:
-        if found := re.search(r"unknown field `(.*?)`( - at .*)?$", str(error)):
-            fields = (Waiver if found[2] else kind).__struct_fields__
-            raise InputError(f"{where}: {unknown('key', found[1], fields)}") from None
-        raise InputError(f"{where}: {str(error).replace('`$.', '`')}") from None

@@ -2,77 +2,110 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
-from wireproof import chat
-from wireproof.exchange import Exchange, Headers, Json
-from wireproof.receipt import read_receipt
+from wireproof import protocols
+from wireproof.conversation import Answer, Choice, Options, Prompt, ToolCall, Usage
+from wireproof.protocols.base import WireProtocol
+from wireproof.wire.exchange import Exchange, Headers, Json
+from wireproof.wire.frames import Stream, read_stream
+from wireproof.wire.values import as_dict, as_text, parse_json
 
-_OPENS_AS_JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*[{\[]")
-_HAS_DATA_LINE = re.compile(rb"(?:^|[\r\n]|\xef\xbb\xbf)data:")
 EVENT_STREAM = "text/event-stream"
 DENIED = (401, 402, 403)  # statuses that turn the key away, whatever the request
+UNAVAILABLE = (429, 503, 529)
+LARGEST_COUNT = 1 << 40  # of tokens; anything larger is no real count
+_OPENS_AS_JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*[{\[]")
+_HAS_DATA_LINE = re.compile(rb"(?:^|[\r\n]|\xef\xbb\xbf)data:")
 
 
 class Reply:
-    """A gateway's answer. The body is read as what it is, whatever its label says."""
+    """A gateway's response. The body is read as what it is, whatever its Content-Type says."""
 
-    def __init__(self, exchange: Exchange) -> None:
-        request, response, intent = exchange.request, exchange.response, exchange.intent
+    def __init__(self, exchange: Exchange, protocol: WireProtocol | None = None) -> None:
+        request, response = exchange.request, exchange.response
         self.exchange = exchange
-        self.intent = intent
+        self.intent = exchange.intent
+        self.protocol = protocol or protocols.identify(exchange) or protocols.DEFAULT
         self.status = response.status if response else None
         self.headers: Headers = (response and response.headers) or {}
-        self.body = body = response.body if response else b""
+        self.body = response.body if response else b""
         self.media = self.headers.get("content-type", "").partition(";")[0].strip().lower()
-        self.sent: Any
-        self.sent, self.sent_malformed = chat.parse_json(request.body) if request and request.body else (None, "")
-        self.ask = chat.Ask({}, n=1) if intent and intent.kind == "invalid" else chat.read_ask(self.sent)
 
-        self.model = chat.as_text(self.sent.get("model")) if type(self.sent) is dict else ""  # as asked for
+        self.sent: Any  # the parsed request
+        self.sent, self.sent_malformed = parse_json(request.body) if request and request.body else (None, "")
+        self.options = self._read_options()
+        self.model = self.options.model  # as asked for
 
         self.json: Any = None
-        self.malformed = ""
-        self.stream: chat.ChatStream | None = None
-        self.completion: chat.Completion | None = None
+        self.malformed = ""  # why a body that is no stream has no `json`
+        self.stream: Stream | None = None
+        self.answer: Answer | None = None
         self.refused = (self.status or 0) >= 400
-        if self.refused or _OPENS_AS_JSON.match(body) or not self._looks_streamed():
-            self.json, self.malformed = chat.parse_json(body)
-            self.refused |= self.status is None and "error" in chat.as_dict(self.json)
-            if not self.refused and type(self.json) is dict and "choices" in self.json:
-                self.completion = chat.assemble_body(self.json)
+        if self.refused or _OPENS_AS_JSON.match(self.body) or not self._looks_streamed():
+            self._read_plain()
         else:
-            self.stream = chat.read_stream(body)
-            self.completion = chat.assemble_stream(self.stream)
-        self.receipt = read_receipt(self.completion.receipt) if self.completion and self.completion.receipt else None
-        self.choices = self.completion.choices if self.completion else []
-        self.whole = exchange.ending == "complete" or bool(self.stream and self.stream.done)  # all that matters came
+            self.stream = read_stream(self.body, self.protocol.classify)
+            self.answer = self.protocol.read_stream(self.stream)
+        self.choices: Sequence[Choice] = self.answer.choices if self.answer else ()
+        self.usage: Usage | None = self.answer.usage if self.answer else None
+        self.whole = exchange.ending == "complete" or bool(self.stream and self.stream.end)  # all that matters came
         self.failure = self._failure()
 
     def __repr__(self) -> str:
         return f"<Reply {self.status} {self.body[:200]!r}>"
 
+    def _read_options(self) -> Options:
+        if type(self.sent) is not dict or not self.sent:
+            return Options()
+        if self.intent and self.intent.kind == "invalid":  # what a broken request asks for binds no one
+            return Options(model=as_text(self.sent.get("model")), choices=1)
+        return self.protocol.read_options(self.sent)
+
     def _looks_streamed(self) -> bool:
         return self.media == EVENT_STREAM or _HAS_DATA_LINE.search(self.body) is not None
 
+    def _read_plain(self) -> None:
+        self.json, self.malformed = parse_json(self.body)
+        if self.refused or type(self.json) is not dict:
+            return
+        self.answer = self.protocol.read_body(self.json)
+        if self.status is None and "error" in self.json and not self.answer:  # a recording without its status
+            self.refused = True
+
     def _failure(self) -> str:
-        """How the gateway failed to answer at all. That may pass, so it calls for another attempt."""
+        """How the gateway failed to answer at all, or "". Such a failure may pass, so it calls for a retry."""
         ending, status = self.exchange.ending, self.status or 0
         if self.stream and self.stream.error:
             return "an error event in the stream"
-        if ending in ("cut", "timeout") and not (self.stream and self.stream.done):
+        if self.answer and self.answer.failure:
+            return self.answer.failure
+        if ending in ("cut", "timeout") and not self.whole:
             return self.exchange.detail or f"a {ending}"
-        denied = status in DENIED and self.intent and not self.intent.deniable
-        return f"status {status}" if denied or status in (408, 429) or status >= 500 else ""
+        is_denied = status in DENIED and self.intent and not self.intent.deniable
+        if is_denied or status in (408, 429) or status >= 500:
+            return f"status {status}"
+        return ""
+
+    @cached_property
+    def prompt(self) -> Prompt:
+        """The whole request. `options` is quicker where the messages are not needed."""
+        return self.protocol.read_request(self.options.native)
 
     @property
     def ok(self) -> bool:
         return self.status == 200 and not self.failure
 
     @property
+    def timed_out(self) -> bool:
+        return self.exchange.ending == "timeout"
+
+    @property
     def is_out_of_reach(self) -> bool:
-        """Another model is closed to this key or out of service, of which the control request says nothing."""
-        is_closed = self.status in (*DENIED, 429, 503, 529) and self.code != "invalid_api_key"
+        """Whether another model is closed to this key or out of service. The control request cannot show that."""
+        is_closed = self.status in (*DENIED, *UNAVAILABLE) and self.code != "invalid_api_key"
         return bool(self.intent and self.intent.other_model and is_closed)
 
     @property
@@ -83,50 +116,56 @@ class Reply:
     def error(self) -> Json:
         """The error object of a refusal or of an error event."""
         holder = self.stream.error.value if self.stream and self.stream.error else self.json
-        return chat.as_dict(chat.as_dict(holder).get("error"))
+        return as_dict(self.protocol.read_error(holder))
 
     @property
     def code(self) -> str:
-        return chat.as_text(self.error.get("code"))
+        return as_text(self.error.get("code"))
 
     @property
     def gist(self) -> str:
         """The status with the gateway's own words, or how it failed to give any."""
-        words = chat.as_text(self.error.get("message")) or ("" if self.refused else self.failure)
-        if not (words or self.ok):
+        words = as_text(self.error.get("message"))
+        if not words and not self.refused:
+            words = self.failure
+        if not words and not self.ok:
             words = self.body[:120].decode(errors="replace")
         return " ".join(f"{self.status or ''} {self.code[:60]} {words[:160]}".split())
 
     @property
     def text(self) -> str:
-        """The content of the first choice."""
+        """The text of the first choice."""
         return self.choices[0].text if self.choices else ""
 
     @property
-    def calls(self) -> list[chat.ToolCall]:
+    def calls(self) -> Sequence[ToolCall]:
         """The tool calls of the first choice."""
-        return self.choices[0].calls if self.choices else []
+        return (self.choices[0].calls if self.choices else None) or []
 
-    def tokens(self, name: str) -> int | None:
-        """One count from `usage`."""
-        usage = self.completion and self.completion.usage
-        return chat.as_int(usage.get(name)) if usage else None
+    @property
+    def input_tokens(self) -> int:
+        """The count from `usage` where it can be believed, and otherwise 0."""
+        return _believable(self.usage.input) if self.usage else 0
 
-    def counted(self, name: str) -> int:
-        """The same count where it can be believed, and otherwise 0."""
-        count = self.tokens(name)
-        return count if count and 0 < count < 1 << 40 else 0
+    @property
+    def output_tokens(self) -> int:
+        return _believable(self.usage.output) if self.usage else 0
 
     def arrival(self, offset: int) -> float | None:
         """When the body had arrived up to this offset, in seconds after the request."""
         arrivals = self.exchange.timing.arrivals if self.exchange.timing else None
         if not arrivals:
             return None
-        return arrivals[min(bisect_left(arrivals, (offset, -1.0)), len(arrivals) - 1)][1]
+        position = bisect_left(arrivals, offset, key=lambda arrival: arrival[0])
+        return arrivals[min(position, len(arrivals) - 1)][1]
 
     def text_arrivals(self) -> list[float]:
-        """When each frame with content arrived."""
+        """When each frame with text arrived."""
         if not (self.stream and self.choices):
             return []
-        frames = [self.stream.frames[piece.frame - 1] for piece in self.choices[0].pieces if piece.text]
+        frames = [self.stream.frames[delta.frame - 1] for delta in self.choices[0].deltas if delta.text]
         return [time for frame in frames if (time := self.arrival(frame.event.end)) is not None]
+
+
+def _believable(count: int | None) -> int:
+    return count if count and 0 < count < LARGEST_COUNT else 0

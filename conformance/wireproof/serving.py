@@ -10,7 +10,7 @@ from typing import Any
 import uvicorn
 
 from wireproof.errors import InputError
-from wireproof.exchange import Headers, Request, fold_headers
+from wireproof.wire.exchange import Headers, Request, fold_headers
 
 Message = MutableMapping[str, Any]
 HOP_BY_HOP = {"connection", "keep-alive", "proxy-authenticate", "te", "trailer", "transfer-encoding", "upgrade"}

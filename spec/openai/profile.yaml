@@ -1,4 +1,5 @@
 # The conventions that every other profile extends. docs/profiles.md describes each field.
+protocol: chat
 finish_reasons: [stop, length, tool_calls, content_filter, function_call]
 efforts: [none, minimal, low, medium, high, xhigh, max]
 codes: {insufficient_quota: 429}

@@ -38,6 +38,7 @@ requirements:
     unseen: It is the client's duty. No verdict depends on pings, and `wireproof serve --fault pings` sends them
       to test a client.
   - id: wellspring.schema
+    claims: [/wellspring, /wellspring/*]
     says: A receipt fits its schema, dates included.
     level: must
     basis: stated

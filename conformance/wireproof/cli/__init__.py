@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from wireproof import __version__
-from wireproof.cli import judging, reading, servers
+from wireproof.cli import contracts, judging, reading, recordings, servers
 from wireproof.errors import InputError, interrupt_on_signals
 
 
@@ -40,7 +40,7 @@ class _Main(click.Group):
 
 @click.group(
     cls=_Main,
-    commands=[*judging.COMMANDS, *servers.COMMANDS, *reading.COMMANDS],
+    commands=[*judging.COMMANDS, *recordings.COMMANDS, *servers.COMMANDS, *reading.COMMANDS, *contracts.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(__version__, prog_name="wireproof")

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, NoReturn
 import click
 
 if TYPE_CHECKING:
-    from wireproof.exchange import Exchange
     from wireproof.report.result import Report
     from wireproof.rules import Outcomes
+    from wireproof.wire.exchange import Exchange
 
 
 class Progress:

@@ -97,27 +97,13 @@ def resend(file: str, **given: Any) -> None:
 
 
 @click.command()
-@click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, allow_dash=True))
-@options.judged
-@click.option(
-    "--jobs", type=click.IntRange(1, 61), default=1, show_default=True, help="Processes to spread the work over."
-)
-def replay(paths: tuple[str, ...], jobs: int, **given: Any) -> None:
-    """Judge recordings offline: files, folders, or - for standard input."""
-    from wireproof.engine import replay
-    from wireproof.engine.output import Output
-
-    output, progress = Output("replay", options.settings_from(given)), Progress()
-    finish(replay.replay(paths, output, jobs, lambda count: progress.show(f"{count} exchanges")), output.folder)
-
-
-@click.command()
 @options.profile("square1")
 @options.out
 @options.alluredir
 @click.option(
     "--fault", "faults", multiple=True, metavar="NAME", help="Give the gateway a fault; see `wireproof faults`."
 )
+@click.option("--protocol", "protocols", multiple=True, metavar="NAME", help="chat, responses, messages or all.")
 @click.option("--relay", is_flag=True, help="Play both ends, with the gateway relaying to the scripted upstream.")
 def demo(faults: tuple[str, ...], relay: bool, **given: Any) -> None:
     """Run the whole suite against the embedded gateway, with no key or network."""
@@ -133,4 +119,4 @@ def demo(faults: tuple[str, ...], relay: bool, **given: Any) -> None:
     finish(live.to_the_end(output, embedded.demo(output, faults, relay=relay, per_token=0.003)), output.folder)
 
 
-COMMANDS = [demo, run, replay, fuzz, resend]
+COMMANDS = [demo, run, fuzz, resend]

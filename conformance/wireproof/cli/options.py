@@ -80,6 +80,7 @@ sending = _all(
         metavar="ID",
         help="Repeat for several, or `all`.  [default: the first chat model listed]",
     ),
+    click.option("--protocol", "protocols", multiple=True, metavar="NAME", help="chat, responses, messages or all."),
     click.option("--key-env", metavar="VARIABLE", help="Where the key is.  [default: WIREPROOF_API_KEY]"),
     _flag("--keyless", "The gateway is meant to need no key."),
     click.option("--feature", multiple=True, metavar="NAME", help="The model has tools, images or reasoning."),

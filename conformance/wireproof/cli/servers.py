@@ -6,40 +6,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from wireproof.cli import options
-from wireproof.cli.display import finish, say
 from wireproof.errors import InputError
 
 if TYPE_CHECKING:
-    from wireproof.exchange import Exchange
-    from wireproof.rules import Outcomes
-
-
-@click.command()
-@options.connected
-@options.listening
-@options.judged
-def proxy(host: str, port: int, **given: Any) -> None:
-    """Record and judge an application's traffic on its way to a gateway. Ctrl-C writes the report."""
-    import asyncio
-
-    from wireproof.engine.output import Output
-    from wireproof.engine.proxy import run_proxy
-
-    def watch(exchange: "Exchange", outcomes: "Outcomes") -> None:
-        if not exchange.response:
-            say(f"{exchange.source} got no answer: {exchange.detail}")
-        elif exchange.ending == "cut":
-            say(f"{exchange.source} was cut short: {exchange.detail}")
-        for name, (found, *_) in outcomes.failed.items():
-            row = output.contract.rules.get(name)
-            if name not in output.run.rules_left_out:
-                label = f"{'FAIL' if row.level == 'must' else 'WARN'} {name}" if row else "CLIENT"
-                say(f"{label} at {found.at} in {exchange.source}: expected {found.expected}, got {found.actual}")
-
-    output = Output("proxy", options.settings_from(given), watch)
-    with suppress(KeyboardInterrupt):
-        asyncio.run(run_proxy(output, host, port, lambda url: say(f"Relaying {url}/v1 to {output.run.target}")))
-    finish(output.close(), output.folder)
+    pass
 
 
 @click.command()
@@ -70,7 +40,7 @@ def serve(
     import os
 
     from wireproof import serving
-    from wireproof.contract import load_contract
+    from wireproof.contract import load_contracts
     from wireproof.engine import embedded
     from wireproof.engine.playback import Playback
     from wireproof.reference import admission
@@ -85,7 +55,7 @@ def serve(
         if recordings:
             server, details = serving.serve(Playback(recordings), listener), "Playing recordings back"
         else:
-            server = embedded.reference(load_contract(profile), faults, listener=listener, keys=keys, **tuning)
+            server = embedded.reference(load_contracts(profile), faults, listener=listener, keys=keys, **tuning)
             details = f"Serving {profile}, model {admission.CHAT_MODEL}, key {admission.KEY if keys else 'not needed'},"
         async with server as url:
             click.echo(f"{details} at {url}/v1")
@@ -95,4 +65,4 @@ def serve(
         asyncio.run(answer())
 
 
-COMMANDS = [proxy, serve]
+COMMANDS = [serve]

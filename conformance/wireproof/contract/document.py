@@ -10,9 +10,8 @@ from wireproof.contract.headers import values_of
 from wireproof.contract.references import escape, follow, json_schema
 from wireproof.contract.schema import Schema
 from wireproof.errors import InputError
-from wireproof.exchange import Json
+from wireproof.wire.exchange import Json
 
-CHAT, MODELS, EMBEDDINGS = "POST /chat/completions", "GET /models", "POST /embeddings"
 JSON = "application/json"
 _METHODS = ("get", "put", "post", "delete", "patch", "head", "options")
 
@@ -86,27 +85,26 @@ class Operation:
                 return None
             return Schema(json_schema(self._document, content[JSON].get("schema", {}), unsent="readOnly"))
 
-    @cached_property
-    def chunk(self) -> Schema | None:
-        """The schema of one stream frame, if the document gives one."""
+    def event(self, key: str) -> Schema | None:
+        """The schema of one stream frame, if the document gives one. It is known by its property `key`."""
         with placed(f"{self._place}/responses/200"):
             content = follow(self._document, self._node.get("responses", {}).get("200", {})).get("content", {})
             entry = content.get("text/event-stream") or {}
-            node = self._find_chunk(entry.get("schema", {}), depth=4)
+            node = self._find_event(entry.get("schema", {}), key, depth=4)
             return Schema(json_schema(self._document, node)) if node else None
 
-    def _find_chunk(self, node: Any, depth: int) -> Json | None:
-        """Documents give the chunk itself, or wrap it in a union of events, each with its `data`."""
+    def _find_event(self, node: Any, key: str, depth: int) -> Json | None:
+        """Documents give the frame itself, or wrap it in a union of events, each with its `data`."""
         schema = follow(self._document, node)
         properties = schema.get("properties", {})
-        if "choices" in properties or "allOf" in schema:
+        if key in properties or "allOf" in schema:
             return schema
         inner = [*schema.get("oneOf", ()), *schema.get("anyOf", ())]
         inner += [part for part in (properties.get("data"), schema.get("items")) if part]
-        return next(filter(None, (self._find_chunk(part, depth - 1) for part in inner)), None) if depth else None
+        return next(filter(None, (self._find_event(part, key, depth - 1) for part in inner)), None) if depth else None
 
 
-def operations(document: Json) -> dict[str, Operation]:
+def operations(document: Json, wanted: tuple[str, ...]) -> dict[str, Operation]:
     """Every operation by name; those with the fewest path parameters come first, and so match first."""
     if not str(document.get("openapi")).startswith(("3.0", "3.1")):
         raise InputError(f"#/openapi: expected version 3.0 or 3.1, not {document.get('openapi')!r:.40}")
@@ -118,9 +116,11 @@ def operations(document: Json) -> dict[str, Operation]:
             nodes = {key: follow(document, node) for key, node in follow(document, item).items() if key in _METHODS}
         found += [Operation(document, method, path, node) for method, node in nodes.items()]
     named = {operation.name: operation for operation in found}
-    for name in (CHAT, MODELS, EMBEDDINGS):  # under a longer prefix, such as /openai/v1
+    for name in wanted:  # under a longer prefix, such as /api/v1
         method, path = name.split()
-        twins = [op for op in found if op.method == method and op.path.endswith(path if name == CHAT else "/v1" + path)]
+        twins = [
+            op for op in found if op.method == method and op.path.endswith(path if name == wanted[0] else "/v1" + path)
+        ]
         if name not in named and twins:
             named[name], twins[0].name = twins[0], name
     return named

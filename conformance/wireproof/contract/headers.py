@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from wireproof.contract.references import follow
-from wireproof.exchange import Json
+from wireproof.wire.exchange import Json
 
 T = TypeVar("T")
 _NUMBER = re.compile(r"-?\d{1,30}(\.\d+)?([eE][-+]?\d{1,2})?", re.ASCII)

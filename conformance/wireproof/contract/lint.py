@@ -2,7 +2,7 @@
 
 from openapi_core import OpenAPI
 
-from wireproof.exchange import Json
+from wireproof.wire.exchange import Json
 
 
 def warnings(document: Json) -> list[str]:

@@ -10,13 +10,17 @@ from msgspec import Struct
 from wireproof import documents
 from wireproof.contract.references import load_bundled
 from wireproof.errors import InputError, unknown
-from wireproof.exchange import Json
+from wireproof.protocols import DEFAULT, PROTOCOLS
+from wireproof.wire.exchange import Json
 
 Level = Literal["must", "should"]
 T = TypeVar("T")
 _PACKAGE = Path(__file__).parents[1]
 DATA = _PACKAGE if (_PACKAGE / "spec").is_dir() else _PACKAGE.parents[1]  # in the wheel, or in a checkout
-BUILT_IN = ("openai", "square1", "subq")
+BUILT_IN = tuple(
+    sorted(path.parent.name for path in (DATA / "spec").glob("*/profile.yaml") if path.parent.name != "common")
+)
+DEEPEST_LINEAGE = 8
 
 
 class Requirement(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
@@ -32,6 +36,7 @@ class Requirement(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults
     fix: str = ""
     needs: str = ""  # the feature without which it is not tested
     when: str = ""  # the occasion that a default run may never get
+    claims: tuple[str, ...] = ()  # globs over the JSON pointers whose schema violations this rule reports
     rules: tuple[str, ...] = ()
     unseen: str = ""  # why it cannot be seen from outside
 
@@ -90,36 +95,38 @@ class Definition(Struct, frozen=True):
     ledger: tuple[Requirement, ...]
     document: Json
     vendor_document: Json | None = None
+    protocol: str = DEFAULT.name
+    others: "tuple[Definition, ...]" = ()  # the same profile on the other protocols
 
 
-def load_definition(profile: str, spec: Path | None = None) -> Definition:
-    """Read a built-in profile by name, or a vendor's by its folder."""
+def load_definition(profile: str, protocol: str = "") -> Definition:
+    """Read a built-in profile by name, or a vendor's by its folder, on one protocol or else on its own."""
+    lineage = _lineage(profile, Path())
+    protocol = protocol or lineage[-1].protocol
     facts: Json = {}
     rows: dict[str, Json] = {}
     document: Json = {}
-    lineage = _lineage(profile, Path())
-    for folder, own in lineage:
+    for folder in _folders(lineage, protocol):
+        own = _read_facts(folder)
         for rule in own.pop("drops", ()):
             if rows.pop(rule, None) is None:
                 raise InputError(f"{folder / 'profile.yaml'}: {unknown('requirement', rule, rows)}")
         if isinstance(answers := own.get("answers"), dict):  # a child's own entries match first
             facts["answers"] = dict.fromkeys(answers) | facts.get("answers", {})
-        facts = merge(facts, own)
-        if (folder / "ledger.yaml").exists():
-            ledger = _convert(documents.load(folder / "ledger.yaml"), _Ledger, folder / "ledger.yaml")
-            for row in ledger.requirements:
-                rows[str(row.get("id"))] = rows.get(str(row.get("id")), {}) | {"source": ledger.source} | row
+        facts = merge(facts, {name: value for name, value in own.items() if name not in ("extends", "protocol")})
+        for path in sorted(folder.glob("*ledger.yaml")):
+            _add_rows(rows, _convert(documents.load(path), _Ledger, path))
         if (folder / "openapi.yaml").exists():
             document = load_bundled(folder / "openapi.yaml")
         if (folder / "overlay.yaml").exists():
             document = merge(document, load_bundled(folder / "overlay.yaml"))
-    folder = lineage[-1][0]
+    folder = lineage[-1].folder
     return Definition(
         profile if profile in BUILT_IN else f"{folder.resolve().name} (custom)",
         _convert(facts, Profile, folder / "profile.yaml"),
         tuple(_convert(row, Requirement, f"{folder / 'ledger.yaml'}: {name}") for name, row in rows.items()),
         document,
-        load_bundled(spec) if spec else None,
+        protocol=protocol,
     )
 
 
@@ -131,21 +138,51 @@ def merge(base: Any, over: Any) -> Any:
 
 
 class _Ledger(Struct, forbid_unknown_fields=True):
-    source: str
     requirements: list[Json]
+    source: str = ""  # the common rows have none, and take that of the protocol's conventions
 
 
-def _lineage(profile: str, beside: Path, depth: int = 8) -> list[tuple[Path, Json]]:
-    """Each folder and its profile.yaml, from `openai` down."""
+def _add_rows(rows: dict[str, Json], ledger: _Ledger) -> None:
+    for row in rows.values():
+        row["source"] = row["source"] or ledger.source
+    for row in ledger.requirements:
+        name = str(row.get("id"))
+        rows[name] = rows.get(name, {}) | {"source": ledger.source} | row
+
+
+class _Ancestor(Struct):
+    """A profile's folder. Its files are for its own protocol, and a subfolder for each other one."""
+
+    folder: Path
+    protocol: str
+
+    def folder_for(self, protocol: str) -> Path:
+        return self.folder if protocol == self.protocol else self.folder / protocol
+
+
+def _read_facts(folder: Path) -> Json:
+    path = folder / "profile.yaml"
+    return _convert(documents.load(path), dict[str, Any], path) if path.is_file() else {}
+
+
+def _lineage(profile: str, beside: Path, depth: int = DEEPEST_LINEAGE) -> list[_Ancestor]:
+    """A profile and those that it extends, the oldest first."""
     folder = DATA / "spec" / profile if profile in BUILT_IN else beside / profile
     if not (folder / "profile.yaml").is_file():
         raise InputError(f"{unknown('profile', profile, BUILT_IN)} (or give a folder with a profile.yaml)")
-    facts = _convert(documents.load(folder / "profile.yaml"), dict[str, Any], folder / "profile.yaml")
-    if profile == "openai":
-        return [(folder, facts)]
+    facts = _read_facts(folder)
+    if any(protocol.conventions == profile for protocol in PROTOCOLS.values()):
+        return [_Ancestor(folder, facts["protocol"])]
     if not depth:
         raise InputError(f"{folder / 'profile.yaml'}: `extends` goes round in a circle")
-    return [*_lineage(str(facts.pop("extends", "openai")), folder, depth - 1), (folder, facts)]
+    ancestors = _lineage(str(facts.get("extends", DEFAULT.conventions)), folder, depth - 1)
+    return [*ancestors, _Ancestor(folder, facts.get("protocol", ancestors[-1].protocol))]
+
+
+def _folders(lineage: list[_Ancestor], protocol: str) -> list[Path]:
+    """What is common to all protocols, then this one's conventions, then each vendor's clauses for it."""
+    [conventions] = _lineage(PROTOCOLS[protocol].conventions, Path())
+    return [DATA / "spec" / "common", *(ancestor.folder_for(protocol) for ancestor in [conventions, *lineage[1:]])]
 
 
 def _convert(data: Any, kind: type[T], where: Path | str) -> T:

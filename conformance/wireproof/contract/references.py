@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 
 from wireproof import documents
 from wireproof.errors import InputError
-from wireproof.exchange import Json
+from wireproof.wire.exchange import Json
 
 FILES = "x-files"  # where the files that a document refers to are kept
 _ONE = ("items", "additionalProperties", "propertyNames", "not", "if", "then", "else", "contains")

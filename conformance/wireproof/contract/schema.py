@@ -5,26 +5,16 @@ from itertools import islice
 from typing import Any
 
 import jsonschema_rs
-import msgspec
 from msgspec import Struct
 
-from wireproof.exchange import Json
+from wireproof.wire.exchange import Json
+from wireproof.wire.values import preview
 
 
 class Violation(Struct, frozen=True, gc=False):
     pointer: str
     expected: str
     actual: str
-
-
-def preview(value: Any, limit: int = 160) -> str:
-    """A value as short JSON, or bytes as short text."""
-    try:
-        data = value if isinstance(value, bytes) else msgspec.json.encode(value)
-    except (RecursionError, UnicodeError):
-        return "a value that cannot be shown"
-    text = data[: 4 * limit + 4].decode(errors="backslashreplace")
-    return (text if len(text) <= limit else text[: limit - 1] + "…") or "nothing"
 
 
 class Schema:

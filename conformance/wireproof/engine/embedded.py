@@ -11,10 +11,10 @@ import httpx
 from msgspec.structs import replace
 
 from wireproof.config import Settings
-from wireproof.contract import Contract
+from wireproof.contract import Contracts
 from wireproof.engine import live
-from wireproof.engine.output import Output, contract_for
-from wireproof.exchange import Exchange
+from wireproof.engine.output import Output, contracts_for
+from wireproof.engine.verdict import contracts_under_test
 from wireproof.live.budget import reservation
 from wireproof.live.target import Target
 from wireproof.reference import admission, faults
@@ -23,11 +23,12 @@ from wireproof.reference.relay import Relay
 from wireproof.rules import Outcomes
 from wireproof.scenarios import plan
 from wireproof.serving import listen, serve, url_of
+from wireproof.wire.exchange import Exchange
 
 
 @asynccontextmanager
 async def reference(
-    contract: Contract,
+    contracts: Contracts,
     fault_names: Iterable[str] = (),
     *,
     upstream: str = "",
@@ -35,7 +36,7 @@ async def reference(
     **options: Any,
 ) -> AsyncIterator[str]:
     """Serve the reference gateway, as a relay if it is given an upstream, and give its URL."""
-    gateway = Reference(contract, faults.named(fault_names), **options)
+    gateway = Reference(contracts, faults.named(fault_names), **options)
     async with AsyncExitStack() as stack:
         client = await stack.enter_async_context(
             httpx.AsyncClient(timeout=None, trust_env=False, verify=upstream.startswith("https"))
@@ -49,7 +50,7 @@ async def demo(output: Output, fault_names: Iterable[str] = (), *, relay: bool =
     """The whole suite against the reference gateway, over real HTTP."""
     with listen() if relay else nullcontext() as listener:
         upstream = f"{url_of(listener)}/v1" if listener else ""
-        async with reference(output.contract, fault_names, upstream=upstream, **options) as url:
+        async with reference(output.contracts, fault_names, upstream=upstream, **options) as url:
             output.settings = replace(output.settings, base_url=url)
             await live.run(output, admission.KEY, upstream_listener=listener)
 
@@ -59,8 +60,8 @@ def rehearse(settings: Settings) -> tuple[Counter[str], Counter[str]]:
 
     Some cases build on earlier answers, so the plan is found by playing them against the embedded gateway.
     """
-    contract, requests, tokens = contract_for(settings), Counter[str](), Counter[str]()
-    cases = plan(contract, settings)
+    contracts, requests, tokens = contracts_for(settings), Counter[str](), Counter[str]()
+    cases = plan(contracts_under_test(contracts, settings), settings)
     if settings.base_url:
         Target(settings)  # so that a dry run refuses what the real one would
 
@@ -71,12 +72,12 @@ def rehearse(settings: Settings) -> tuple[Counter[str], Counter[str]]:
         return Outcomes()
 
     async def play() -> None:
-        async with reference(contract, other_models=(), keys=()) as url:
+        async with reference(contracts, other_models=(), keys=()) as url:
             unbounded = replace(
                 settings, max_requests=None, max_output_tokens=None, max_seconds=None, upstream_port=None
             )
             local = replace(unbounded, base_url=url, models=(), headers={}, ca_bundle="", probes=())
-            async with live.connect(local, contract, Target(local, admission.KEY), count) as session:
+            async with live.connect(local, contracts, Target(local, admission.KEY), count) as session:
                 await session.play_all(cases)
 
     asyncio.run(play())

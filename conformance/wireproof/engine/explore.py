@@ -2,11 +2,11 @@
 
 from wireproof.engine.live import Live
 from wireproof.errors import InputError
-from wireproof.exchange import Exchange
 from wireproof.live.budget import BudgetSpentError
 from wireproof.live.gateway import together
 from wireproof.recordings import sources
-from wireproof.scenarios import generated
+from wireproof.scenarios.chat import generated
+from wireproof.wire.exchange import Exchange
 
 
 async def fuzz(live: Live) -> None:
@@ -34,7 +34,7 @@ async def resend(live: Live, saved: list[Exchange]) -> None:
     for exchange in saved:
         if (intent := exchange.intent) and (request := exchange.request):
             path = "/embeddings" if "/embeddings" in request.url else "/chat/completions"
-            how = {name: getattr(intent, name) for name in ("kind", "deniable", "other_model", "known")}
-            how |= {"path": path, "authorization": intent.known.get("authorization")}
+            how = {name: getattr(intent, name) for name in ("kind", "deniable", "other_model", "context")}
+            how |= {"path": path, "authorization": intent.context.authorization}
             sends.append(live.gateways[0].for_case(intent.case).send(request.body, intent.cause, **how))
     await together(sends)

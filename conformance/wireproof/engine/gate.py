@@ -6,9 +6,10 @@ from pathlib import Path
 
 import msgspec
 
-from wireproof.config import Settings, Waiver, read_waivers
+from wireproof.config import Settings
 from wireproof.errors import InputError
 from wireproof.report.result import Gate, Report, RuleResult
+from wireproof.waivers import Waiver, read_waivers
 
 CONFORMANT, BROKEN, UNUSABLE, INCOMPLETE = 0, 1, 2, 3
 

@@ -5,14 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from wireproof.contract import Contract
+from wireproof.contract import Contracts
 from wireproof.engine.examine import CLIENT, Examined, Examiner, Note, Passes
-from wireproof.exchange import Exchange
 from wireproof.reply import Reply
 from wireproof.report.exhibits import exhibit
 from wireproof.report.result import Example, Exhibit, Spend
 from wireproof.rules import Outcomes
 from wireproof.rules.history import History
+from wireproof.wire.exchange import Exchange
 
 Origin = tuple[str, str, str]  # model; case or file; cause
 EXAMPLES = 10  # exchanges kept for one rule: up to 4 from one case or file, and 2 with one cause
@@ -38,12 +38,12 @@ class Tally:
 class Judge:
     """Its memory does not grow with the number of exchanges."""
 
-    def __init__(self, contract: Contract) -> None:
-        self.contract = contract
-        self.examiner = Examiner(contract)
-        self.history = History()
+    def __init__(self, contracts: Contracts) -> None:
+        self.contracts = contracts
+        self.examiner = Examiner(contracts)
+        self.histories: dict[str, History] = defaultdict(History)  # by protocol
         self.passes: Passes = Counter()
-        self.tallies: dict[str, Tally] = defaultdict(Tally)
+        self.tallies: dict[tuple[str, str], Tally] = defaultdict(Tally)  # by protocol and rule
         self.exhibits: list[Exhibit] = []
         self.exchanges = self.whole = self.passed_over = self.damaged = 0
         self.unreadable: list[str] = []
@@ -67,7 +67,7 @@ class Judge:
             return Outcomes()
         reply, outcomes = examined
         note = self.examiner.note(reply, outcomes)
-        self.passes[note.model, tuple(outcomes.passed)] += 1
+        self.passes[note.protocol, note.model, tuple(outcomes.passed)] += 1
         if compared := self.merge(note, lambda: exchange):
             outcomes.failed |= compared.failed
         if reply.intent:
@@ -80,8 +80,9 @@ class Judge:
         self.whole += note.whole
         # The comparisons see which rules have failed already, so that those can block them.
         compared = Outcomes([], {name: [] for name in note.failed} if note.failed else {}, note.undecided, note.crashed)
-        self.examiner.rulebook.apply((self.history.add(note.trace),), compared)
-        self.passes[note.model, tuple(compared.passed)] += 1
+        with_history = self.histories[note.protocol].add(note.trace)
+        self.examiner.rulebooks[note.protocol].apply((with_history,), compared)
+        self.passes[note.protocol, note.model, tuple(compared.passed)] += 1
         if compared.failed or note.undecided or note.crashed or (note.streamed and self._timelines < TIMELINES):
             compared.failed = {name: findings for name, findings in compared.failed.items() if findings}
             self._record(note, compared, fetch)
@@ -93,16 +94,19 @@ class Judge:
         room = MOST_PROBLEMS - len(self.unreadable)
         self.unreadable += [self.examiner.redactor.text(message)[:400] for message in messages[:room]]
 
+    def _tally(self, note: Note, rule: str) -> Tally:
+        return self.tallies["" if rule == CLIENT else note.protocol, rule]
+
     def _record(self, note: Note, compared: Outcomes, fetch: Callable[[], Exchange]) -> None:
         for name, error in note.crashed.items():
             self.crashes.setdefault(name, f"{error} on {note.trace.source}")
         for name, reason in note.undecided.items():
-            tally = self.tallies[name]
+            tally = self._tally(note, name)
             tally.undecided[note.model] += 1
             tally.reason = tally.reason or reason
         origin, wanted = (note.model, note.case or note.trace.source.rstrip("0123456789"), note.cause), []
         for name in [*note.failed, *compared.failed]:
-            tally = self.tallies[name]
+            tally = self._tally(note, name)
             tally.failed[note.model] += 1
             tally.where.add((note.asked_model, note.case) if len(tally.where) < MOST_PLACES else ("", ""))
             if tally.has_room(origin):
@@ -126,7 +130,7 @@ class Judge:
                 expected, actual = (self.examiner.redactor.text(text)[:400] for text in (found.expected, found.actual))
                 example = Example(at=found.at[:200], expected=expected, actual=actual, exhibit=len(self.exhibits))
                 example.source, example.case, example.model = exchange.source, note.case, note.asked_model
-                self.tallies[name].examples.append(example)
+                self._tally(note, name).examples.append(example)
                 frames |= {int(number) for number in re.findall(r"^frame (\d+)", found.at)}
         self.exhibits.append(exhibit(reply, frames))
 
@@ -136,17 +140,18 @@ class Judge:
         if not (intent and request):
             return
         spend.requests += 1
-        if reply.status == 200 and reply.completion:
+        if reply.status == 200 and reply.answer:
             spend.completions += 1
-            spend.prompt_tokens += reply.counted("prompt_tokens")
-            pieces = sum(bool(piece.message) for choice in reply.choices for piece in choice.pieces[1:])
-            spend.output_tokens += reply.counted("completion_tokens") or pieces
-            unseen = reply.choices and reply.choices[0].reason == "length" and not (reply.text or reply.ask.tools)
-            reasons = reply.completion.reasons or "reasoning" in self.contract.profile.features
-            spend.spent_on_reasoning += bool(unseen and reasons and reply.ask.fields.get("reasoning_effort") != "none")
+            spend.prompt_tokens += reply.input_tokens
+            frames = reply.stream.events if reply.stream and not reply.output_tokens else []
+            spend.output_tokens += reply.output_tokens or sum(bool(reply.protocol.read_frame(f).output) for f in frames)
+            unseen = reply.choices and reply.choices[0].finish == "cap" and not (reply.text or reply.options.tools)
+            profile = self.contracts[reply.protocol.name].profile
+            reasons = reply.answer.shows_reasoning or "reasoning" in profile.features
+            spend.spent_on_reasoning += bool(unseen and reasons and reply.options.effort != "none")
         key = (intent.model, intent.case, intent.cause, request.body or b"")
-        explained = intent.known.get("fails") or (outcomes.failed and (intent.confirming or intent.kind == "scripted"))
-        is_owed = not (intent.dispensable or (reply.is_out_of_reach and not intent.known.get("named")))
+        explained = intent.context.fails or (outcomes.failed and (intent.confirming or intent.kind == "scripted"))
+        is_owed = not (intent.dispensable or (reply.is_out_of_reach and not intent.context.named))
         if reply.failure and is_owed and not explained:
             self.unanswered[key] = reply.failure
         else:
@@ -154,4 +159,4 @@ class Judge:
 
     @property
     def client_faults(self) -> Tally:
-        return self.tallies[CLIENT]
+        return self.tallies["", CLIENT]

@@ -8,11 +8,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from wireproof.config import Settings
-from wireproof.contract import Contract
+from wireproof.contract import Contracts
 from wireproof.engine.output import Output
-from wireproof.engine.verdict import NEEDS
+from wireproof.engine.verdict import NEEDS, contracts_under_test
 from wireproof.errors import IncompleteError
-from wireproof.exchange import Exchange
 from wireproof.live.accounts import Books, own_books
 from wireproof.live.gateway import Gateway, together
 from wireproof.live.session import Session
@@ -21,8 +20,10 @@ from wireproof.recordings import evidence
 from wireproof.report import folder
 from wireproof.report.result import Report
 from wireproof.rules import Outcomes
-from wireproof.scenarios import plan, preflight
+from wireproof.scenarios import plan
+from wireproof.scenarios.common import preflight
 from wireproof.scenarios.registry import Scenario
+from wireproof.wire.exchange import Exchange
 
 
 @dataclass
@@ -40,9 +41,25 @@ class Live:
         ready = {gateway.model: sorted(gateway.facts.features) for gateway in self.gateways}
         return ready | {model: [] for model in self.unavailable}
 
+    @property
+    def features_by_protocol(self) -> dict[str, dict[str, list[str]]]:
+        found: dict[str, dict[str, list[str]]] = {}
+        for gateway in self.gateways:
+            found.setdefault(gateway.protocol.name, {})[gateway.model] = sorted(gateway.facts.features)
+        return {name: ready | {model: [] for model in self.unavailable} for name, ready in found.items()}
+
+    def lacking(self, case: Scenario) -> list[str]:
+        """For each gateway that a case applies to, the feature that it lacks for it, or ""."""
+        gateways = [gateway for gateway in self.gateways if case.applies_to(gateway.contract)]
+        return [case.lacks(gateway.contract, gateway.facts.features) for gateway in gateways]
+
     async def play(self, case: Scenario) -> None:
         """One case on every model that has what it needs."""
-        able = [gateway for gateway in self.gateways if not case.lacks(self.session.contract, gateway.facts.features)]
+        able = [
+            gateway
+            for gateway in self.gateways
+            if case.applies_to(gateway.contract) and not case.lacks(gateway.contract, gateway.facts.features)
+        ]
         if case.phase == "late":
             for gateway in able:
                 await self._play(case, gateway)
@@ -78,7 +95,7 @@ class Live:
 @asynccontextmanager
 async def connect(
     settings: Settings,
-    contract: Contract,
+    contracts: Contracts,
     target: Target,
     observe: Callable[[Exchange], Outcomes],
     books: Books | None = None,
@@ -87,7 +104,7 @@ async def connect(
     """Raises IncompleteError if the URL, the key or every model is wrong."""
     async with AsyncExitStack() as stack:
         client = await stack.enter_async_context(target.client())
-        session = Session(settings, contract, target, client, observe, books or own_books())
+        session = Session(settings, contracts, target, client, observe, books or own_books())
         upstream, hint = None, ""
         if upstream_listener or settings.upstream_port:
             from wireproof.reference.upstream import Upstream
@@ -99,12 +116,15 @@ async def connect(
             session.upstream_sides = upstream.sides
             hint = f"nothing reached the scripted upstream; point the gateway's provider at {url}/v1"
         try:
-            gateways, problems = await preflight.prepare(session)
+            await preflight.wait_until_up(session)
+            tested = contracts_under_test(contracts, settings)
+            prepared = await together(preflight.prepare(session, contract) for contract in tested)
         except IncompleteError as error:
             raise (IncompleteError(f"{error}; {hint}") if upstream and not upstream.completions else error) from None
         if upstream and not upstream.completions:
             raise IncompleteError(hint)
-        yield Live(session, gateways, problems)
+        gateways = [gateway for ready, _ in prepared for gateway in ready]
+        yield Live(session, gateways, {model: why for _, problems in prepared for model, why in problems.items()})
 
 
 async def run(
@@ -116,16 +136,14 @@ async def run(
 ) -> None:
     """Play the planned cases, or other `work`, into an output that the caller then closes."""
     settings = output.settings
-    target, cases = Target(settings, key), plan(output.contract, settings)
+    target, cases = Target(settings, key), plan(contracts_under_test(output.contracts, settings), settings)
     output.run.target = target.name
     output.open()
     try:
-        async with connect(settings, output.contract, target, output.observe, None, upstream_listener) as live:
+        async with connect(settings, output.contracts, target, output.observe, None, upstream_listener) as live:
             output.run.features, output.run.stopped = live.features, live.stopped
-            output.run.unavailable = live.unavailable
-            lacking = [
-                case.lacks(output.contract, gateway.facts.features) for case in cases for gateway in live.gateways
-            ]
+            output.run.unavailable, output.run.features_by_protocol = live.unavailable, live.features_by_protocol
+            lacking = [feature for case in cases for feature in live.lacking(case)]
             if all(lacking):
                 raise IncompleteError(f"no selected case can run without {NEEDS.get(lacking[0], lacking[0])}")
             if ready:

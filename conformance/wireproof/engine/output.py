@@ -7,21 +7,21 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from wireproof.config import Settings
-from wireproof.contract import Contract, load_contract
+from wireproof.contract import Contracts, load_contracts
 from wireproof.engine import gate
 from wireproof.engine.judge import Judge
 from wireproof.engine.verdict import conclude, describe_run
-from wireproof.exchange import Exchange
 from wireproof.recordings import evidence
 from wireproof.report import folder
 from wireproof.report.result import Mode, Report
 from wireproof.rules import Outcomes
+from wireproof.wire.exchange import Exchange
 
 Watcher = Callable[[Exchange, Outcomes], None]
 
 
-def contract_for(settings: Settings) -> Contract:
-    return load_contract(settings.profile, Path(settings.spec) if settings.spec else None)
+def contracts_for(settings: Settings) -> Contracts:
+    return load_contracts(settings.profile, Path(settings.spec) if settings.spec else None)
 
 
 class Output:
@@ -29,9 +29,9 @@ class Output:
 
     def __init__(self, mode: Mode, settings: Settings, watch: Watcher | None = None) -> None:
         self.settings, self._watch = settings, watch
-        self.contract = contract_for(settings)
-        self.run = describe_run(mode, self.contract, settings)
-        self.judge = Judge(self.contract)
+        self.contracts = contracts_for(settings)
+        self.run = describe_run(mode, self.contracts, settings)
+        self.judge = Judge(self.contracts)
         self.folder = Path(settings.out)
         self._claim = ExitStack()
         self._lines = 0
@@ -43,7 +43,7 @@ class Output:
     def open(self, inputs: Iterable[str] = ()) -> None:
         is_default = self.settings.out == Settings().out
         self.folder = self._claim.enter_context(folder.claimed(self.folder, or_beside=is_default))
-        folder.prepare(self.folder, self.contract.stored, inputs)
+        folder.prepare(self.folder, self.contracts.stored, inputs)
         if self.run.mode != "replay":
             self.evidence.touch()
 

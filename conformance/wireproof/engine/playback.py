@@ -6,15 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterable
 from urllib.parse import urlsplit
 
-from wireproof.chat import as_dict, parse_json
-from wireproof.engine.examine import operation_shown
 from wireproof.engine.proxy import own_error
 from wireproof.errors import InputError
-from wireproof.exchange import Exchange, Request
 from wireproof.recordings import sources
 from wireproof.redaction import Redactor
 from wireproof.reply import Reply
 from wireproof.serving import HOP_BY_HOP, AbortError, Outgoing, Part, play
+from wireproof.wire.exchange import Exchange, Request
+from wireproof.wire.values import as_dict, parse_json
 
 _HEADER = re.compile(r"[\w-]+ (?:[!-~](?:[ -~]*[!-~])?)?", re.ASCII)  # a recording may hold some that HTTP cannot carry
 
@@ -28,9 +27,9 @@ class Playback:
             if exchange.response:
                 clean = Redactor().scrub(exchange)
                 reply, request = Reply(clean), clean.request
-                endpoint = _endpoint(request.url if request else operation_shown(reply))
+                endpoint = _endpoint(request.url if request else reply.protocol.operation_shown(reply.json))
                 groups[endpoint, repr(_canonical(reply.sent))].append(clean)
-                groups[endpoint, bool(reply.stream or reply.ask.stream), reply.refused].append(clean)
+                groups[endpoint, bool(reply.stream or reply.options.stream), reply.refused].append(clean)
         if not groups:
             raise InputError("the recordings hold no response to play back")
         self._next = {key: itertools.cycle(group) for key, group in groups.items()}

@@ -6,15 +6,15 @@ from collections.abc import AsyncGenerator, Callable
 import httpx
 from msgspec.structs import replace
 
-from wireproof.compression import BODY_LIMIT, unpack
 from wireproof.engine.output import Output
 from wireproof.errors import InputError
-from wireproof.exchange import Exchange, Request
 from wireproof.live.target import Target
 from wireproof.live.transport import Recorder, raw_headers
 from wireproof.redaction.credentials import accepted_key, key_of
 from wireproof.reference.turn import Refusal, encode
 from wireproof.serving import HOP_BY_HOP, AbortError, Outgoing, listen, play, serve
+from wireproof.wire.compression import BODY_LIMIT, unpack
+from wireproof.wire.exchange import Exchange, Request
 
 MOST_LINES = 1_000_000  # recorded of one stream; the rest is still relayed
 

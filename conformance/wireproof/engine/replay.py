@@ -14,7 +14,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from wireproof.contract import Contract
+from wireproof.contract import Contracts
 from wireproof.contract.profile import Definition
 from wireproof.engine.examine import Examiner, Note
 from wireproof.engine.judge import Judge
@@ -28,7 +28,7 @@ class Screened(Struct, array_like=True):
     """A worker's result for one batch."""
 
     notes: list[Note | None]  # None for an exchange that was passed over
-    passes: list[tuple[tuple[str, ...], int]]
+    passes: list[tuple[tuple[str, tuple[str, ...]], int]]
     damage: list[str]
 
 
@@ -79,7 +79,7 @@ def _in_parallel(judge: Judge, batches: Iterator[Batch], jobs: int) -> Iterator[
     from concurrent.futures import ProcessPoolExecutor
 
     decode = msgspec.msgpack.Decoder(Screened | None).decode
-    with ProcessPoolExecutor(jobs, initializer=_start_worker, initargs=(judge.contract.stored,)) as pool:
+    with ProcessPoolExecutor(jobs, initializer=_start_worker, initargs=(judge.contracts.stored,)) as pool:
         submitted = ((batch, pool.submit(_screen, batch.for_sending())) for batch in batches)
         pending = deque(islice(submitted, 2 * jobs))
         while pending:
@@ -94,7 +94,7 @@ def _in_parallel(judge: Judge, batches: Iterator[Batch], jobs: int) -> Iterator[
 
 def _merge(judge: Judge, batch: Batch, screened: Screened) -> None:
     read_again = cache(lambda: read(batch)[0])  # only for an exchange that will be shown
-    judge.passes.update({("", rules): count for rules, count in screened.passes})
+    judge.passes.update({(protocol, "", rules): count for (protocol, rules), count in screened.passes})
     judge.note_damage(screened.damage)
     for index, note in enumerate(screened.notes):
         if note:
@@ -111,7 +111,7 @@ def _start_worker(contract: bytes) -> None:
     for interrupt in (signal.SIGINT, signal.SIGTERM):
         signal.signal(interrupt, signal.SIG_IGN)  # the parent ends the pool
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    _examiner = Examiner(Contract(msgspec.json.decode(contract, type=Definition)))
+    _examiner = Examiner(Contracts(msgspec.json.decode(contract, type=Definition)))
 
 
 def _end_with_parent() -> None:
@@ -128,6 +128,6 @@ def _screen(batch: Batch) -> bytes:
     if any(exchange.intent for exchange in exchanges):
         return msgspec.msgpack.encode(None)
     examined = _examiner.examine_all(exchanges)
-    passes = Counter(tuple(outcomes.passed) for _, outcomes in filter(None, examined))
+    passes = Counter((reply.protocol.name, tuple(outcomes.passed)) for reply, outcomes in filter(None, examined))
     notes = [found and _examiner.note(*found) for found in examined]
     return msgspec.msgpack.encode(Screened(notes, list(passes.items()), damage))

@@ -6,11 +6,9 @@ from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from msgspec.structs import asdict
-
 from wireproof import __version__
 from wireproof.config import Settings
-from wireproof.contract import Contract
+from wireproof.contract import Contract, Contracts
 from wireproof.contract.profile import Requirement
 from wireproof.engine.judge import Judge
 from wireproof.errors import unknown
@@ -33,18 +31,25 @@ NEEDS = {
 }
 
 
-def describe_run(mode: Mode, contract: Contract, settings: Settings) -> Run:
+def contracts_under_test(contracts: Contracts, settings: Settings) -> list[Contract]:
+    """The contract on each protocol that a live run tests."""
+    if "all" in settings.protocols:
+        return list(contracts.by_protocol.values())
+    return [contracts[name] for name in dict.fromkeys(settings.protocols)] or [contracts.own]
+
+
+def describe_run(mode: Mode, contracts: Contracts, settings: Settings) -> Run:
     """The facts of a run that are known before it starts."""
+    contract = contracts.own
+    rules = dict.fromkeys(name for each in contracts.by_protocol.values() for name in each.rules)
     for glob in [*settings.select, *settings.ignore, *(waiver.rule for waiver in settings.waivers)]:
-        if not any(fnmatchcase(name, glob) for name in contract.rules):
-            raise unknown("rule", glob, contract.rules)
+        if not any(fnmatchcase(name, glob) for name in rules):
+            raise unknown("rule", glob, rules)
 
     def among(name: str, globs: tuple[str, ...]) -> bool:
         return any(fnmatchcase(name, glob) for glob in globs)
 
-    left_out = [
-        name for name in contract.rules if among(name, settings.ignore) or not among(name, settings.select or ("*",))
-    ]
+    left_out = [name for name in rules if among(name, settings.ignore) or not among(name, settings.select or ("*",))]
     narrowings = {f"{len(left_out)} rules left out": bool(left_out)}
     if mode == "run":
         off = [name for name, wanted in settings.features.items() if not wanted]
@@ -59,8 +64,9 @@ def describe_run(mode: Mode, contract: Contract, settings: Settings) -> Run:
         suite=__version__,
         profile=contract.name,
         date=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
-        contract_sha256=hashlib.sha256(contract.stored).hexdigest(),
+        contract_sha256=hashlib.sha256(contracts.stored).hexdigest(),
         vendor_spec=Path(settings.spec).name,
+        protocols=[each.protocol.name for each in contracts_under_test(contracts, settings)] if mode == "run" else [],
         seed=settings.seed,
         narrowed=[text for text, holds in narrowings.items() if holds],
         rules_left_out=left_out,
@@ -86,13 +92,16 @@ def _why_untested(row: Requirement, run: Run) -> str:
 class _Results:
     """The judge's tallies as results: by rule, and by model."""
 
-    def __init__(self, judge: Judge, run: Run) -> None:
-        self._judge, self._run = judge, run
-        self._whole = judge.examiner.rulebook.apply([judge.history.totals], Outcomes())  # rules about the whole run
+    def __init__(self, judge: Judge, run: Run, protocol: str) -> None:
+        self._judge, self._run, self._protocol = judge, run, protocol
+        self.contract = judge.contracts[protocol]
+        self.features = run.features_by_protocol.get(protocol, run.features)
+        totals = judge.histories[protocol].totals
+        self._whole = judge.examiner.rulebooks[protocol].apply([totals], Outcomes())  # rules about the whole run
         self._passes = Counter(("", name) for name in self._whole.passed)
-        for (model, names), count in judge.passes.items():
-            self._passes.update({(model, name): count for name in names})
-        self._models = {model for model, _ in judge.passes} | {""}  # "" is for what belongs to no one model
+        for (own, model, names), count in judge.passes.items():
+            self._passes.update({(model, name): count for name in names if own == protocol})
+        self._models = {model for _, model, _ in judge.passes} | {""}  # "" is for what belongs to no one model
         crashes = (judge.crashes | self._whole.crashed).items()
         bugs = [f"a bug in wireproof, not in the gateway: {name} raised {error}" for name, error in crashes]
         self.shared_problems = run.stopped + bugs
@@ -101,13 +110,13 @@ class _Results:
         """Passed, failed and undecided."""
         if name in self._run.rules_left_out:
             return 0, 0, 0
-        tally = self._judge.tallies[name]
+        tally = self._judge.tallies[self._protocol, name]
         passed = sum(self._passes[model, name] for model in models)
         failed = sum(tally.failed[model] for model in models) + (name in self._whole.failed)
         return passed, failed, sum(tally.undecided[model] for model in models)
 
     def of_rule(self, row: Requirement) -> RuleResult:
-        tally, counts = self._judge.tallies[row.id], self._counts(row.id, self._models)
+        tally, counts = self._judge.tallies[self._protocol, row.id], self._counts(row.id, self._models)
         result = RuleResult(
             id=row.id,
             level=row.level,
@@ -117,10 +126,14 @@ class _Results:
             cites=f"{row.source}: {row.place}",
             why=row.why,
             fix=row.fix,
+            protocol=self._protocol,
         )
         result.passed, result.failed, result.undecided = counts
         if result.failed:
-            of_run = [Example(**asdict(found)) for found in self._whole.failed.get(row.id, ())]
+            of_run = [
+                Example(at=found.at, expected=found.expected, actual=found.actual)
+                for found in self._whole.failed.get(row.id, ())
+            ]
             result.findings, result.where = tally.examples + of_run, sorted(tally.where) or [("", "")]
         elif not result.passed:
             result.reason = tally.reason if result.undecided else _why_untested(row, self._run)
@@ -128,15 +141,15 @@ class _Results:
 
     def of_model(self, model: str) -> tuple[ModelResult, list[str]]:
         """Its result, and why its own part of the run is incomplete."""
-        run, contract = self._run, self._judge.contract
+        run, contract = self._run, self.contract
         outcomes = {name: _outcome(*self._counts(name, {"", model})) for name in contract.rules}
         broken = any(outcomes[name] == "fail" and row.level == "must" for name, row in contract.rules.items())
         problems = [run.unavailable[model]] if model in run.unavailable else self.unanswered(model)
-        missing = _untested(contract, outcomes, run.features[model])
+        missing = _untested(contract, outcomes, self.features[model])
         # A broken must rule explains what it kept from being tested.
         if missing and not (broken or problems or run.narrowed or run.stopped):
             problems.append(f"required rules were not tested on {model}: {', '.join(missing)}")
-        return ModelResult(model, _verdict(broken, self.shared_problems + problems), outcomes), problems
+        return ModelResult(model, _verdict(broken, self.shared_problems + problems), outcomes, self._protocol), problems
 
     def unanswered(self, model: str | None) -> list[str]:
         owed = [(case, why) for (own, case, *_), why in self._judge.unanswered.items() if model in (None, own)]
@@ -146,11 +159,13 @@ class _Results:
 
 
 def conclude(judge: Judge, run: Run) -> Report:
-    results = _Results(judge, run)
-    rules = [results.of_rule(row) for row in judge.contract.rules.values()]
-    models = [results.of_model(model) for model in run.features]
-    own_problems = [problem for _, some in models for problem in some] if models else results.unanswered(None)
-    problems = results.shared_problems + own_problems
+    seen = {protocol for protocol, _, _ in judge.passes}
+    names = [name for name in judge.contracts.by_protocol if name in {*run.protocols, *seen}]
+    each = [_Results(judge, run, name) for name in names or [judge.contracts.own.protocol.name]]
+    rules = [results.of_rule(row) for results in each for row in results.contract.rules.values()]
+    models = [results.of_model(model) for results in each for model in results.features]
+    own_problems = [problem for _, some in models for problem in some] if models else each[0].unanswered(None)
+    problems = list(dict.fromkeys(problem for results in each for problem in results.shared_problems)) + own_problems
     if not (problems or judge.damaged or any(rule.passed or rule.failed for rule in rules)):
         problems.append("there was nothing to judge")
     if not problems and judge.exchanges and not judge.whole:

@@ -9,8 +9,8 @@ from pathlib import Path
 import msgspec
 
 from wireproof import __version__
-from wireproof.contract import Contract
-from wireproof.contract.profile import BUILT_IN, Definition, load_definition
+from wireproof.contract import Contracts, load_contracts
+from wireproof.contract.profile import BUILT_IN, Definition
 from wireproof.engine import gate
 from wireproof.engine.judge import Judge
 from wireproof.engine.replay import judge_batches, judge_evidence
@@ -70,13 +70,11 @@ def _judge_again(path: Path, report: Report) -> list[str]:
     hint = "" if same_suite else f" (it was made by wireproof {run.suite}, whose rules may differ: verify with that)"
     if run.profile != definition.name or bool(run.vendor_spec) != bool(definition.vendor_document):
         return ["the report names another contract than the one stored"]
-    if run.profile in BUILT_IN and msgspec.structs.replace(definition, vendor_document=None) != load_definition(
-        run.profile
-    ):
+    if run.profile in BUILT_IN and _without_vendor_document(definition) != load_contracts(run.profile).definition:
         return [f"the stored contract is not the {run.profile} profile of this release{hint}"]
     if run.rules_left_out and not run.narrowed:
         return ["rules were left out, but the report claims a full run"]
-    judge = Judge(Contract(definition))
+    judge = Judge(Contracts(definition))
     if run.mode != "replay":
         judge_evidence(judge, path / evidence.FILE)
     else:
@@ -91,6 +89,11 @@ def _judge_again(path: Path, report: Report) -> list[str]:
         return [mismatch]
     stale = [name for name, data in folder.rendered(again).items() if (path / name).read_bytes() != data]
     return [f"{name} is not what the evidence gives{hint}" for name in stale]
+
+
+def _without_vendor_document(definition: Definition) -> Definition:
+    others = tuple(map(_without_vendor_document, definition.others))
+    return msgspec.structs.replace(definition, vendor_document=None, others=others)
 
 
 def _check_claims(path: Path, run: Run) -> str:

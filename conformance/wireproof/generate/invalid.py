@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from wireproof.exchange import Json
 from wireproof.generate.shape import Path, Shape, Spot, fits
 from wireproof.generate.valid import LARGEST
+from wireproof.wire.exchange import Json
 
 MISSING = object()
 _WRONG_TYPES = ("wrong", 7, [7], {"wrong": 7})

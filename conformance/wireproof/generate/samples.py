@@ -4,7 +4,7 @@ import base64
 import struct
 import zlib
 
-from wireproof.exchange import Json
+from wireproof.wire.exchange import Json
 
 PLAIN = "Reply with one word."
 AWKWARD = (

@@ -8,13 +8,11 @@ from functools import cached_property
 from typing import Any
 
 from wireproof.contract import Contract
-from wireproof.contract.document import CHAT
 from wireproof.contract.schema import Schema
 from wireproof.errors import InputError
-from wireproof.exchange import Json
+from wireproof.wire.exchange import Json
 
 Path = tuple[str | int, ...]
-_OURS = ("model", "messages", "max_tokens")
 _TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
 
 
@@ -47,11 +45,11 @@ class Shape:
     """The chat request's schema, with the profile's prose limits laid over it."""
 
     def __init__(self, contract: Contract) -> None:
-        schema, own = contract.chat.request, contract.own_operations[CHAT].request
+        schema, own = contract.generation.request, contract.own_operations[contract.protocol.operation].request
         if not (schema := schema or own):
             raise InputError("the document gives no schema for a chat request")
         self.schema: Schema = schema
-        self.profile = contract.profile
+        self.profile, self.protocol = contract.profile, contract.protocol
         self._flat: dict[int, list[Json]] = {}
         self._kept: list[Any] = []  # holds the nodes that `_flat` knows by id
         self._own = own or schema
@@ -83,7 +81,8 @@ class Shape:
     def required(self) -> Json:
         """A value for each field that a vendor's document requires beyond the model and the messages."""
         plain = {"string": "wireproof", "boolean": False, "array": [], "object": {}}
-        names = [name for name in self.forms(self.schema.source, "")[0].get("required", ()) if name not in _OURS]
+        ours = ("model", self.protocol.history_field, self.protocol.cap_field)
+        names = [name for name in self.forms(self.schema.source, "")[0].get("required", ()) if name not in ours]
         forms = {name: self.forms(self.fields.get(name, {}), f"/{name}")[0] for name in names}
         return {
             name: form.get("enum", [plain.get(form.get("type", ""), form.get("minimum", 1))])[0]
@@ -92,7 +91,7 @@ class Shape:
 
     @cached_property
     def least_cap(self) -> int:
-        return max(math.ceil(self.limit("max_tokens", "minimum") or 1), 1)
+        return max(math.ceil(self.limit(self.protocol.cap_field, "minimum") or 1), self.protocol.least_cap)
 
     def limit(self, field: str, keyword: str) -> Any:
         """A keyword, such as maxItems, of one top-level field."""

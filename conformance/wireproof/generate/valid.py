@@ -8,9 +8,9 @@ from typing import Any
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from wireproof.exchange import Json
 from wireproof.generate import samples
 from wireproof.generate.shape import Shape, Spot, type_of
+from wireproof.wire.exchange import Json
 
 LARGEST = 1024  # a bound past this costs too much to reach
 POOL = 64

@@ -5,11 +5,14 @@ import math
 import time
 from typing import NoReturn
 
-from wireproof.chat import NO_CAP, as_dict, as_int, parse_json
 from wireproof.config import Settings
+from wireproof.conversation import NO_CAP
 from wireproof.errors import IncompleteError
-from wireproof.exchange import Request
 from wireproof.live.accounts import Books
+from wireproof.protocols import PROTOCOLS
+from wireproof.protocols.base import path_of
+from wireproof.wire.exchange import Request
+from wireproof.wire.values import as_dict, as_int, parse_json
 
 UNCAPPED = 64  # tokens reserved for the few probes that a one-word task and stop sequences bound, not a cap
 
@@ -21,13 +24,13 @@ class BudgetSpentError(IncompleteError):
 def worst_case(fields: object) -> int:
     """The output tokens that a chat request could cost."""
     request = as_dict(fields)
-    cap = as_int(request.get("max_tokens", request.get("max_completion_tokens"))) or 0
+    cap = as_int(request.get("max_tokens", request.get("max_completion_tokens", request.get("max_output_tokens")))) or 0
     return (cap if 0 < cap < NO_CAP else UNCAPPED) * max(as_int(request.get("n")) or 1, 1)
 
 
 def reservation(request: Request) -> int:
     """The output tokens to set aside for any request. Only chat has output."""
-    is_chat = request.url.partition("?")[0].endswith("/chat/completions")
+    is_chat = any(path_of(request.url).endswith(protocol.path) for protocol in PROTOCOLS.values())
     return worst_case(parse_json(request.body or b"")[0]) if is_chat else 0
 
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from wireproof.errors import IncompleteError
-from wireproof.exchange import Intent, Request
 from wireproof.live.health import Health, Kind
 from wireproof.live.pacing import advised_wait
-from wireproof.live.session import Manner, Session
+from wireproof.live.session import SendOptions, Session
 from wireproof.live.slots import Lane
 from wireproof.reply import Reply
 from wireproof.rules import Outcomes
+from wireproof.wire.exchange import Intent, Request
 
 Judged = tuple[Reply, Outcomes]
 QUICK_ATTEMPTS = 3  # before a failing request is tried alone, beside the control
@@ -29,7 +29,7 @@ class Delivery:
     health: Health
     request: Request
     intent: Intent
-    manner: Manner
+    options: SendOptions
     kind: Kind
     control: Callable[[], Awaitable[object]]  # returns once the control request works, or ends the run
     _controls_seen: int = 0  # before the latest attempt
@@ -38,13 +38,15 @@ class Delivery:
         session, patience, failures, backoff = self.session, self.session.patience, 0, 0.1
         while True:
             known_broken = failures > 0 and self.health.confirmed[self.kind] >= ENOUGH_PROOF
-            reply, outcomes = await self._attempt(self.manner.slot, confirming=known_broken)
+            reply, outcomes = await self._attempt(self.options.slot, confirming=known_broken)
             self.health.is_flaky |= failures > 0 and not reply.failure
-            if not (reply.failure and self.manner.retry) or (known_broken and reply.status != 429):
+            if not (reply.failure and self.options.retry) or (known_broken and reply.status != 429):
                 return reply, outcomes
             failures += reply.status != 429
             timed_out = reply.exchange.ending == "timeout"
-            is_spent = reply.code in session.contract.profile.exhausted  # another model's quota, or the run had ended
+            is_spent = (
+                reply.code in session.contracts[self.intent.protocol].profile.exhausted
+            )  # another model's quota, or the run had ended
             if is_spent or (failures >= 2 and (timed_out or reply.is_out_of_reach)):
                 return reply, outcomes
             if timed_out or reply.status in (429, 503, 529):
@@ -109,7 +111,7 @@ class Delivery:
                 raise IncompleteError("some requests were not sent, since others of their kind never ended")
             self._controls_seen = self.health.controls
             intent = replace(self.intent, confirming=True) if confirming else self.intent
-            reply, outcomes = await session.attempt(self.request, intent, self.manner)
+            reply, outcomes = await session.attempt(self.request, intent, self.options)
         self.intent = replace(self.intent, attempt=self.intent.attempt + 1)
         self._note(reply)
         return reply, outcomes
@@ -125,7 +127,7 @@ class Delivery:
         if not reply.failure:
             session.slots.widen()
             self.health.failed_in_a_row = 0
-        elif self.manner.retry and not (endless or self.health.confirmed[self.kind] or reply.status == 429):
+        elif self.options.retry and not (endless or self.health.confirmed[self.kind] or reply.status == 429):
             self.health.failed_in_a_row += 1
         if reply.ok and reply.choices and (timing := reply.exchange.timing):
             self.health.fastest = min(self.health.fastest, timing.ended)

@@ -3,21 +3,23 @@
 import asyncio
 import copy
 import itertools
-from collections.abc import Awaitable, Iterable
+from collections.abc import Awaitable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import msgspec
 
-from wireproof.chat import as_dict
+from wireproof.contract import Contract
+from wireproof.conversation import Message, Prompt
 from wireproof.errors import IncompleteError
-from wireproof.exchange import Intent, Json, Request
 from wireproof.live.delivery import Delivery, Judged
 from wireproof.live.health import Health, Kind
 from wireproof.live.pacing import advised_wait
-from wireproof.live.session import USUAL, Manner, Session
+from wireproof.live.session import USUAL, SendOptions, Session
 from wireproof.redaction.credentials import KEY_HEADERS
 from wireproof.reply import DENIED, Reply
+from wireproof.wire.exchange import Headers, Intent, Json, Request
+from wireproof.wire.values import as_dict
 
 T = TypeVar("T")
 MODES: tuple[Json, Json] = ({}, {"stream": True})
@@ -30,7 +32,8 @@ class Facts:
 
     features: set[str] = field(default_factory=set)
     defaults: Json = field(default_factory=dict)  # fields that every request carries
-    least_cap: int = 1  # the smallest max_tokens that the document allows
+    effort: str | None = None  # the reasoning effort that every request carries
+    least_cap: int = 1  # the smallest cap that the document allows
     entry: Json = field(default_factory=dict)  # its entry in the model list
     embedding_model: str = ""
     toolless_model: str = ""
@@ -52,9 +55,9 @@ async def together(work: Iterable[Awaitable[T]]) -> list[T]:
 class Gateway:
     """Sends requests for one case. Each exchange is redacted, stored and judged on the way."""
 
-    def __init__(self, session: Session, model: str, facts: Facts | None = None) -> None:
+    def __init__(self, session: Session, contract: Contract, model: str, facts: Facts | None = None) -> None:
         self.session, self.model, self.facts = session, model, facts or Facts()
-        self.contract = session.contract
+        self.contract, self.protocol = contract, contract.protocol
         self.case = "preflight"
 
     def __repr__(self) -> str:
@@ -65,17 +68,22 @@ class Gateway:
         gateway.case = case
         return gateway
 
-    def ask(self, prompt: str | list[Json] = ONE_WORD, *, max_tokens: int = 4, **fields: Any) -> Json:
-        """A chat request with a small cap, from a prompt or a list of messages."""
-        messages = [{"role": "user", "content": prompt}] if isinstance(prompt, str) else prompt
-        cap = max(max_tokens, self.facts.least_cap) if max_tokens > 0 else max_tokens
-        return {"model": self.model, "messages": messages, "max_tokens": cap} | self.facts.defaults | fields
+    def write(self, messages: str | Sequence[Message] = ONE_WORD, *, cap: int = 4, **options: Any) -> Json:
+        """A request in this gateway's protocol, with a small cap. `options` are the fields of `Options`."""
+        turns = [Message.of("user", messages)] if isinstance(messages, str) else messages
+        options = {"model": self.model, "effort": self.facts.effort} | options
+        cap = max(cap, self.facts.least_cap) if cap > 0 else cap
+        return self.facts.defaults | self.protocol.write_request(Prompt(messages=turns, cap=cap, **options))
 
-    def bare(self, model: str, prompt: str = ONE_WORD, *, max_tokens: int = 1) -> Json:
+    def ask(self, prompt: str | list[Json] = ONE_WORD, *, max_tokens: int = 4, **fields: Any) -> Json:
+        """As `write`, with the messages and the other fields in the protocol's own form."""
+        if isinstance(prompt, str):
+            return self.write(prompt, cap=max_tokens) | fields
+        return self.write(cap=max_tokens) | {self.protocol.history_field: prompt} | fields
+
+    def bare(self, model: str, prompt: str = ONE_WORD, *, cap: int = 1) -> Json:
         """A request for any model, without the reasoning effort that was learned for this one."""
-        request = self.ask(prompt, max_tokens=max_tokens, model=model)
-        request.pop("reasoning_effort", None)
-        return request
+        return self.write(prompt, cap=cap, model=model, effort=None)
 
     async def send(self, body: Json | bytes | None, cause: str = "chat", **how: Any) -> Reply:
         """Send a request, and retry it while the gateway fails in a way that may pass."""
@@ -91,30 +99,36 @@ class Gateway:
         body: Json | bytes | None,
         cause: str,
         *,
-        path: str = "/chat/completions",
+        path: str = "",
+        method: str = "",
+        headers: Headers | None = None,
         authorization: str | None = None,
-        manner: Manner = USUAL,
+        options: SendOptions = USUAL,
         **why: Any,
     ) -> Judged:
         """As `send`, with what the rules made of it. `why` holds the intent's other fields."""
-        headers = self.session.target.request_headers()
+        path = path or self.protocol.path
+        sent = self.session.target.request_headers(self.protocol)
         if authorization is not None:
-            headers = {name: value for name, value in headers.items() if name not in KEY_HEADERS}
-            headers |= {"authorization": authorization} if authorization else {}
+            sent = {name: value for name, value in sent.items() if name not in KEY_HEADERS}
+            sent |= self.protocol.auth_headers(authorization.removeprefix("Bearer ")) if authorization else {}
         if body is not None:
-            headers["content-type"] = "application/json"
+            sent["content-type"] = "application/json"
         data = msgspec.json.encode(body) if isinstance(body, dict) else body
-        request = Request("GET" if body is None else "POST", self.session.target.url(path), headers, data)
-        intent = Intent(why.pop("kind", "valid"), cause, self.case, self.model, **why)
+        method = method or ("GET" if body is None else "POST")
+        request = Request(method, self.session.target.url(path), sent | (headers or {}), data)
+        intent = Intent(why.pop("kind", "valid"), cause, self.case, self.model, protocol=self.protocol.name, **why)
         kind = Kind(path, intent.kind, as_dict(body).get("stream") is True, "tools" in as_dict(body))
         control = self.for_case("control").control
-        return await Delivery(self.session, self.facts.health, request, intent, manner, kind, control).run()
+        return await Delivery(self.session, self.facts.health, request, intent, options, kind, control).run()
 
     async def control(self, *, first: bool = False) -> Reply:
         """The plainest request, until it works. If it never does, the fault is no one request's, and the run ends."""
         backoff, patience = 0.25, self.session.patience
         for attempt in itertools.count(1):
-            reply = await self.send(self.ask(), "control", manner=Manner(retry=False, slot=False), attempt=attempt)
+            reply = await self.send(
+                self.write(), "control", options=SendOptions(retry=False, slot=False), attempt=attempt
+            )
             if not reply.failure and (first or reply.ok):
                 return reply
             wait = advised_wait(reply) or backoff

@@ -8,8 +8,8 @@ from email.utils import parsedate_to_datetime
 
 from msgspec import Struct
 
-from wireproof.chat import as_text
 from wireproof.reply import Reply
+from wireproof.wire.values import as_text
 
 LONGEST_WINDOW = 120
 REMEMBERED = 4096  # requests

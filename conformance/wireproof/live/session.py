@@ -7,11 +7,9 @@ from dataclasses import dataclass, field
 import httpx
 from msgspec.structs import replace
 
-from wireproof.chat import as_text
 from wireproof.config import Settings
-from wireproof.contract import Contract
+from wireproof.contract import Contracts
 from wireproof.errors import IncompleteError
-from wireproof.exchange import Exchange, Intent, Request
 from wireproof.live import transport
 from wireproof.live.accounts import Books
 from wireproof.live.budget import Budget, reservation
@@ -20,10 +18,12 @@ from wireproof.live.slots import Slots
 from wireproof.live.target import Target
 from wireproof.reply import Reply
 from wireproof.rules import Outcomes
+from wireproof.wire.exchange import Exchange, Intent, Request
+from wireproof.wire.values import as_text
 
 
 @dataclass(frozen=True)
-class Manner:
+class SendOptions:
     """How a request departs from the usual: sent in turn, paced, and retried."""
 
     retry: bool = True
@@ -33,13 +33,13 @@ class Manner:
     stall: float = 0  # extra seconds that it is meant to take
 
 
-USUAL, ONCE = Manner(), Manner(retry=False)
+USUAL, ONCE = SendOptions(), SendOptions(retry=False)
 
 
 @dataclass(repr=False)
 class Session:
     settings: Settings
-    contract: Contract
+    contracts: Contracts
     target: Target
     client: httpx.AsyncClient
     observe: Callable[[Exchange], Outcomes]  # stores and judges each exchange as it arrives
@@ -73,21 +73,21 @@ class Session:
                 self.announce(f"Waiting {wait:.0f} s for the rate limit")
             await self.budget.sleep(min(wait, 0.1))  # an answer in flight may bring better news
 
-    async def _perform(self, request: Request, manner: Manner, tokens: int) -> Exchange:
-        timeout = min(self.settings.timeout + manner.stall, self.budget.seconds_left)
+    async def _perform(self, request: Request, options: SendOptions, tokens: int) -> Exchange:
+        timeout = min(self.settings.timeout + options.stall, self.budget.seconds_left)
         grace = transport.GRACE if self._lingered < 3 else 0.1  # by then it is known that streams stay open
         exchange = await transport.perform(
-            self.client, request, timeout, tokens=tokens, abandon=manner.abandon, grace=grace
+            self.client, request, timeout, tokens=tokens, abandon=options.abandon, grace=grace
         )
         self._lingered += exchange.ending == "lingered"
         return replace(exchange, upstream=await self.upstream_sides(request)) if self.upstream_sides else exchange
 
-    async def attempt(self, request: Request, intent: Intent, manner: Manner) -> tuple[Reply, Outcomes]:
+    async def attempt(self, request: Request, intent: Intent, options: SendOptions) -> tuple[Reply, Outcomes]:
         """Pace, reserve, send, redact, store and judge."""
-        model, sent = await self._take_turn(intent.model, manner.paced)
+        model, sent = await self._take_turn(intent.model, options.paced)
         reserved = reservation(request)
         self.budget.reserve(reserved)
-        exchange = await self._perform(request, manner, reserved)
+        exchange = await self._perform(request, options, reserved)
         is_cut_by_budget = exchange.ending == "timeout" and self.budget.seconds_left < 0.05
         intent = replace(intent, dispensable=True) if is_cut_by_budget else intent
         reply = Reply(self.target.redactor.scrub(replace(exchange, intent=intent)))
@@ -95,11 +95,15 @@ class Session:
             accounts.window(model).finish(sent)
             if reply.model == model and reply.status != 401:  # other models and keys have windows of their own
                 accounts.learn(model, sent, reply)
-        self.budget.settle(reserved, 0 if reply.refused else reply.counted("completion_tokens") or reserved)
+        self.budget.settle(reserved, 0 if reply.refused else reply.output_tokens or reserved)
         outcomes = self.observe(reply.exchange)
         if is_cut_by_budget:
             self.budget.check(math.inf)
-        if reply.code in self.contract.profile.exhausted and intent.kind != "scripted" and not intent.other_model:
+        if (
+            reply.code in self.contracts[intent.protocol].profile.exhausted
+            and intent.kind != "scripted"
+            and not intent.other_model
+        ):
             quota = f"the quota for {intent.model}" if intent.model else "the quota"
             self.budget.stop(IncompleteError(f"{quota} is spent ({reply.code}){_reset_time(reply)}"))
         return reply, outcomes

@@ -11,10 +11,11 @@ import httpx
 from wireproof import __version__
 from wireproof.config import Settings
 from wireproof.errors import InputError
-from wireproof.exchange import Headers
+from wireproof.protocols.base import WireProtocol
 from wireproof.redaction import Redactor
 from wireproof.redaction.credentials import mask_url, searchable, url_secrets
 from wireproof.redaction.masking import Label
+from wireproof.wire.exchange import Headers
 
 LEGACY_KEY_ENV = "WIREPROOF_LEGACY_KEY"
 _SENDABLE = re.compile(r"[ -~]*")
@@ -59,7 +60,8 @@ class Target:
             raise InputError(f"{self.name} is plain HTTP, which exposes the key; use https, or --allow-insecure-http")
 
     def url(self, path: str) -> str:
-        return str(self._url.copy_with(path=self._prefix + path))
+        path, _, query = path.partition("?")
+        return str(self._url.copy_with(path=self._prefix + path).copy_merge_params(query))
 
     def relayed_url(self, target: str) -> str:
         """The URL for a proxied request, whose client may or may not say /v1."""
@@ -69,9 +71,14 @@ class Target:
         queries = "&".join(filter(None, [self._url.query.decode(), query]))
         return str(self._url.copy_with(path=None, query=None)).rstrip("/") + path + (f"?{queries}" if queries else "")
 
-    def request_headers(self) -> Headers:
+    def request_headers(self, protocol: WireProtocol) -> Headers:
         own = {"user-agent": f"wireproof/{__version__}", "accept": "*/*", "accept-encoding": "gzip"}
-        return own | ({"authorization": f"Bearer {self.key}"} if self.key else self.basic_auth) | self.headers
+        return (
+            own
+            | protocol.request_headers
+            | (protocol.auth_headers(self.key) if self.key else self.basic_auth)
+            | self.headers
+        )
 
     def client(self) -> httpx.AsyncClient:
         """No redirects, no timeouts of its own, and no HTTP proxy for loopback."""

@@ -7,8 +7,8 @@ import zlib
 
 import httpx
 
-from wireproof.compression import GZIP_OR_ZLIB
-from wireproof.exchange import Ending, Exchange, Request, Response, Timing, fold_headers
+from wireproof.wire.compression import GZIP_OR_ZLIB
+from wireproof.wire.exchange import Ending, Exchange, Request, Response, Timing, fold_headers
 
 SIZE_LIMIT, LINE_LIMIT = 4 << 20, 4000  # and 1 KiB and 8 lines more for each token of the cap
 KEPT_OF_ENDLESS = 32 << 10

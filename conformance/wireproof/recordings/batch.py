@@ -12,9 +12,9 @@ from msgspec.structs import replace
 
 from wireproof import documents
 from wireproof.errors import InputError
-from wireproof.exchange import Exchange
 from wireproof.recordings import evidence, formats
-from wireproof.sse import BOM
+from wireproof.wire.exchange import Exchange
+from wireproof.wire.sse import BOM
 
 CURL = re.compile(rb"\s*HTTP/[\d.]+ \d{3}")
 SSE = re.compile(rb"\s*((:|event:|id:|retry:)[^\r\n]*[\r\n]+)*data: ?[{\[]")

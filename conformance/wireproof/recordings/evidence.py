@@ -7,9 +7,9 @@ from typing import Any, Literal, get_args
 import msgspec
 from msgspec import UNSET, Struct, UnsetType
 
-from wireproof.compression import unpack
 from wireproof.errors import InputError
-from wireproof.exchange import Ending, Exchange, Headers, Intent, Leak, Request, Response, Timing, fold_headers
+from wireproof.wire.compression import unpack
+from wireproof.wire.exchange import Ending, Exchange, Headers, Intent, Leak, Request, Response, Timing, fold_headers
 
 FILE = "exchanges.jsonl"
 Body = str | dict[str, Any] | list[Any] | None  # logs often hold a JSON body already parsed

@@ -8,9 +8,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from wireproof.compression import unpack
 from wireproof.errors import InputError
-from wireproof.exchange import Exchange, Headers, Json, Request, Response, fold_headers
+from wireproof.wire.compression import unpack
+from wireproof.wire.exchange import Exchange, Headers, Json, Request, Response, fold_headers
 
 Reader = Callable[[Any], Exchange]
 _HEAD = re.compile(

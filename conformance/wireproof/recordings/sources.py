@@ -15,11 +15,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from wireproof.compression import GZIP_MAGIC
 from wireproof.errors import InputError
-from wireproof.exchange import Exchange
 from wireproof.recordings import evidence
 from wireproof.recordings.batch import CURL, SSE, Batch, read
+from wireproof.wire.compression import GZIP_MAGIC
+from wireproof.wire.exchange import Exchange
 
 STDIN = "stdin"
 BATCH = 1 << 20  # characters

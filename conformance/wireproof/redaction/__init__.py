@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
-from wireproof.exchange import Exchange, Headers, Leak, Request, Response
 from wireproof.redaction import masking
 from wireproof.redaction.credentials import (
     PLAIN_HEADER,
@@ -16,6 +15,7 @@ from wireproof.redaction.credentials import (
     searchable,
 )
 from wireproof.redaction.masking import MASK, Label, mask_text
+from wireproof.wire.exchange import Exchange, Headers, Leak, Request, Response
 
 MOST_REMEMBERED = 32
 

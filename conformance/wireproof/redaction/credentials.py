@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from wireproof.exchange import Exchange, Request
+from wireproof.wire.exchange import Exchange, Request
 
 KEY_HEADERS = ("authorization", "api-key", "x-api-key")
 SECRET_NAME = re.compile(

@@ -8,9 +8,11 @@ from typing import Any
 
 import msgspec
 
-from wireproof import chat
-from wireproof.exchange import Secret
 from wireproof.reply import Reply
+from wireproof.wire import sse
+from wireproof.wire.exchange import Secret
+from wireproof.wire.frames import frames_of
+from wireproof.wire.values import as_dict
 
 MASK = "[redacted]"
 Label = Secret | None  # what to report if it leaks; None is only hidden
@@ -72,7 +74,7 @@ def find_across_frames(body: bytes, secrets: Mapping[str, Label]) -> tuple[list[
     """Edits for secrets that show only when one field is joined across a stream's frames."""
     if b"data:" not in body:
         return [], []
-    frames = chat.read_stream(body).frames
+    frames = frames_of(sse.parse(body).events)
     values = [frame.event.data.decode(errors="replace") if frame.malformed else frame.value for frame in frames]
     fields: dict[str, list[tuple[int, Any, Any]]] = defaultdict(list)
     for number in range(len(values)):
@@ -110,7 +112,7 @@ def _strings(values: list[Any], number: int) -> Iterator[tuple[str, Any, Any]]:
         elif type(value) is dict:
             stack += [(f"{path}/{name}", value, name) for name in value]
         elif type(value) is list:
-            indexes = [chat.as_dict(item).get("index", place) for place, item in enumerate(value)]
+            indexes = [as_dict(item).get("index", place) for place, item in enumerate(value)]
             stack += [(f"{path}/{index}", value, place) for place, index in enumerate(indexes)]
 
 

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from wireproof.contract import Contract
-from wireproof.contract.document import EMBEDDINGS
-from wireproof.exchange import Json
 from wireproof.reference import model
 from wireproof.reference.turn import Refusal, Turn
+from wireproof.wire.exchange import Json
 
 KEY = "sq-arca-wireproof-reference-key-2f6c"
 LEGACY_KEY = "ws-wireproof-reference-key-2f6c"
@@ -78,7 +77,9 @@ class Admission:
             return None
         if parsed is ...:
             return Refusal(400, "invalid_json", "The body is not JSON.")
-        schema = (self._contract.operations[EMBEDDINGS] if turn.path == "/embeddings" else self._contract.chat).request
+        schema = (
+            self._contract.operations["POST /embeddings"] if turn.path == "/embeddings" else self._contract.generation
+        ).request
         for found in schema.violations(parsed) if schema else ():
             code = self._dialect.broken_messages if found.pointer.startswith("/messages") else self._dialect.malformed
             return Refusal(400, code, f"{found.pointer or 'The body'} needs {found.expected}.")

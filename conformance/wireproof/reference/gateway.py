@@ -6,19 +6,19 @@ import secrets
 from collections.abc import Iterable
 from email.utils import formatdate
 
-from wireproof.contract import Contract
-from wireproof.exchange import Json, Request
+from wireproof.contract import Contracts
 from wireproof.reference import admission, model
 from wireproof.reference.faults import Fault
 from wireproof.reference.meter import Meter, pool_headers
 from wireproof.reference.turn import DONE, Refusal, Stage, Turn, encode, frame
 from wireproof.serving import Outgoing, Part, play
+from wireproof.wire.exchange import Json, Request
 
 
 class Reference:
     def __init__(
         self,
-        contract: Contract,
+        contracts: Contracts,
         faults: Iterable[Fault] = (),
         *,
         keys: tuple[str, ...] = (admission.KEY, admission.LEGACY_KEY),
@@ -29,11 +29,11 @@ class Reference:
         window: float = 60,
     ) -> None:
         """With `other_models`, it lists those too and answers to any name that is not plainly made up."""
-        self.dialect = admission.DIALECTS.get(contract.name, admission.DIALECTS["openai"])
+        self.dialect = admission.DIALECTS.get(contracts.name, admission.DIALECTS["openai"])
         self.faults = list(faults)
         self.meter = Meter(rpm, window)
         self.state: Json = {"completions": 0, "abandoned": 0}
-        self._admission = admission.Admission(contract, self.dialect, keys, any_model=other_models is not None)
+        self._admission = admission.Admission(contracts["chat"], self.dialect, keys, any_model=other_models is not None)
         self._models = (
             admission.CHAT_MODEL,
             admission.TOOLLESS_MODEL,

@@ -5,7 +5,7 @@ import secrets
 import time
 from datetime import UTC, datetime
 
-from wireproof.exchange import Headers, Json
+from wireproof.wire.exchange import Headers, Json
 
 _POOLS = {"session": (5 * 3600, 0.002), "weekly": (7 * 86400, 0.0002)}  # seconds, and percent for a token
 

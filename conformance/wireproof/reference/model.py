@@ -5,8 +5,8 @@ import re
 from itertools import cycle, islice
 from typing import Any
 
-from wireproof.exchange import Json
 from wireproof.reference.turn import Answer, Call
+from wireproof.wire.exchange import Json
 
 MAX_OUTPUT = 4096
 _STORY = "The old sailor watched the grey waves roll toward a distant harbour while gulls circled over his boat."

@@ -8,11 +8,11 @@ from contextlib import suppress
 
 import httpx
 
-from wireproof.exchange import Json, Request
 from wireproof.reference import model
 from wireproof.reference.gateway import Reference
 from wireproof.reference.turn import DONE, Call, Refusal, Turn, encode, frame
 from wireproof.serving import Outgoing, play
+from wireproof.wire.exchange import Json, Request
 
 CREDENTIAL = "wireproof-reference-upstream-credential"
 PING_AFTER = 8

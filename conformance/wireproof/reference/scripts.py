@@ -3,9 +3,9 @@
 import re
 import secrets
 
-from wireproof.exchange import Json
 from wireproof.reference.turn import DONE, Answer, Call, Refusal, encode, frame
 from wireproof.serving import AbortError, Part
+from wireproof.wire.exchange import Json
 
 STALL, SLOW = 13.0, 3.0  # seconds
 MARKER = re.compile(rb"wireproof-script:([a-z0-9-]+):[0-9a-f]{12}")

@@ -6,8 +6,8 @@ import time
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from wireproof.exchange import Headers, Json, Request
 from wireproof.serving import Part
+from wireproof.wire.exchange import Headers, Json, Request
 
 Stage = Literal["admit", "ask", "answer", "plain", "chunks", "error", "models", "embeddings", "head", "wire"]
 DONE = b"data: [DONE]\n\n"

@@ -10,13 +10,13 @@ from contextlib import aclosing, suppress
 
 from msgspec.structs import replace
 
-from wireproof.contract import load_contract
-from wireproof.exchange import Ending, Exchange, Request, Response, Timing
+from wireproof.contract import load_contracts
 from wireproof.redaction.credentials import key_of
 from wireproof.reference import scripts
 from wireproof.reference.faults.registry import accept
 from wireproof.reference.gateway import Reference
 from wireproof.serving import AbortError, Outgoing, play
+from wireproof.wire.exchange import Ending, Exchange, Request, Response, Timing
 
 # Faults that a gateway need not check for: deep ones, bounds and enums. Refusing them here would make
 # a gateway that turns upstream errors into 500 look as if it had crashed on them.
@@ -28,7 +28,7 @@ MOST_SIDES = 4  # of a gateway's retries for one marker
 
 class Upstream:
     def __init__(self, models: tuple[str, ...], caller_key: str) -> None:
-        self._ordinary = Reference(load_contract("openai"), keys=(), other_models=models)
+        self._ordinary = Reference(load_contracts("openai"), keys=(), other_models=models)
         self._caller_key = caller_key
         self._sides: dict[bytes, list[asyncio.Future[Exchange]]] = defaultdict(list)
         self.completions = 0

@@ -2,12 +2,13 @@
 
 import re
 
-from wireproof.chat import DONE, ChatStream, Frame, as_dict, as_list
-from wireproof.exchange import Exchange, Headers
 from wireproof.redaction.masking import MASK
 from wireproof.reply import Reply
 from wireproof.report import text
 from wireproof.report.result import Exhibit, Mark, MarkKind
+from wireproof.wire.exchange import Exchange, Headers
+from wireproof.wire.frames import Frame, Stream
+from wireproof.wire.values import as_dict
 
 BODY_SHOWN, FRAME_SHOWN, MARKS_SHOWN, CURL_BODY = 6000, 1200, 150, 12_000
 _CURL_SETS = ("host", "content-length", "connection", "user-agent", "accept-encoding", "accept", "transfer-encoding")
@@ -32,7 +33,7 @@ def curl(exchange: Exchange) -> str:
     words += ["--url", text.shell(request.url.encode(errors="replace"))]
     for name, value in list((request.headers or {}).items())[:40]:
         if exchange.intent and name == "authorization":
-            value = exchange.intent.known.get("authorization", value)  # a made-up key is no secret
+            value = exchange.intent.context.authorization or value  # a made-up key is no secret
         if name in _CURL_SETS or not re.fullmatch(r"[a-z0-9_-]+", name) or name.startswith("x-stainless"):
             continue
         variable = "WIREPROOF_API_KEY" if name == "authorization" else name.upper().replace("-", "_")
@@ -71,24 +72,22 @@ def exhibit(reply: Reply, frames: set[int] | None = None) -> Exhibit:
 
 def _marks(reply: Reply, frame: Frame) -> list[Mark]:
     """What one frame holds. The last chunk may hold a finish, usage and the receipt at once."""
-    chunk = as_dict(frame.value)
-    choice = as_dict(next(iter(as_list(chunk.get("choices"))), None))
-    delta, is_done = as_dict(choice.get("delta")), frame.event.data == DONE
+    content, kind = reply.protocol.read_frame(frame), reply.protocol.classify(frame)
     kinds: dict[MarkKind, object] = {
-        "reasoning": delta.get("reasoning") or delta.get("reasoning_content"),
-        "text": delta.get("content"),
-        "tool": delta.get("tool_calls"),
-        "finish": choice.get("finish_reason"),
-        "usage": reply.completion and reply.completion.usage_frame == frame.number,
-        "receipt": chunk.get("wellspring"),
-        "error": chunk.get("error") or (frame.malformed and not is_done),
-        "done": is_done,
+        "reasoning": content.reasoning,
+        "text": content.text,
+        "tool": content.call,
+        "finish": content.finishes,
+        "usage": content.has_usage,
+        "receipt": as_dict(frame.value).get("wellspring"),
+        "error": kind == "error" or (frame.malformed and kind == "event"),
+        "done": kind == "end",
     }
     seconds = reply.arrival(frame.event.end)
     return [Mark(kind, seconds) for kind, holds in kinds.items() if holds] or [Mark("other", seconds)]
 
 
-def _draw(reply: Reply, stream: ChatStream, shown: Exhibit) -> None:
+def _draw(reply: Reply, stream: Stream, shown: Exhibit) -> None:
     step = len(stream.frames) // MARKS_SHOWN + 1
     frames = stream.frames[:-4:step] + stream.frames[-4:]
     placed = [(frame.event.end, mark) for frame in frames for mark in _marks(reply, frame)]

@@ -11,10 +11,9 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from wireproof.chat import parse_json
-from wireproof.contract.schema import preview
 from wireproof.report.result import Exhibit, Report
 from wireproof.report.text import block
+from wireproof.wire.values import parse_json, preview
 
 TEMPLATES = Path(__file__).parent / "templates"
 Lines = list[tuple[str, bool]]  # each with whether it is the faulty place

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from wireproof import documents
 from wireproof.errors import InputError
+from wireproof.protocols import DEFAULT
 
 Verdict = Literal["conformant", "nonconformant", "incomplete"]
 Outcome = Literal["pass", "fail", "not_applicable", "inconclusive"]
@@ -26,7 +27,9 @@ class Run(Struct, kw_only=True):
     vendor_spec: str = ""
     target: str = ""
     seed: int = 0
+    protocols: list[str] = []  # those that a live run set out to test
     features: dict[str, list[str]] = {}  # by model
+    features_by_protocol: dict[str, dict[str, list[str]]] = {}  # and then by model
     unavailable: dict[str, str] = {}  # why a model could not be tested at all
     narrowed: list[str] = []  # how the user made it less than the full suite
     rules_left_out: list[str] = []
@@ -80,6 +83,7 @@ class RuleResult(Struct, kw_only=True):
     cites: str
     why: str
     fix: str
+    protocol: str = DEFAULT.name
     passed: int = 0
     failed: int = 0
     undecided: int = 0
@@ -97,6 +101,7 @@ class ModelResult(Struct):
     model: str
     verdict: Verdict
     outcomes: dict[str, Outcome]
+    protocol: str = DEFAULT.name
 
 
 class Spend(Struct):

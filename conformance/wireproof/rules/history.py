@@ -7,15 +7,14 @@ from typing import Generic, TypeVar
 import msgspec
 from msgspec import Struct
 
-from wireproof.chat import as_text
 from wireproof.contract import Contract
-from wireproof.contract.headers import NUMBERS
-from wireproof.receipt import POOLS
 from wireproof.reply import Reply
+from wireproof.rules.registry import root_view
+from wireproof.rules.square1.receipt import has_receipt, quota_figures
 
 T = TypeVar("T")
 WINDOW = 10_000  # exchanges
-TEXT_KEPT = 400
+TEXT_KEPT, ID_KEPT = 400, 200  # characters
 _encode = msgspec.json.Encoder().encode
 
 
@@ -25,11 +24,11 @@ class Trace(Struct, gc=False, array_like=True):
     source: str
     request_id: str = ""  # from the profile's own header
     log_id: str = ""  # from x-request-id
-    completion_id: str = ""
+    answer_id: str = ""
     streamed: bool = False
     twin: bytes = b""  # a digest of the request, less its mode
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
     text: str = ""
     garbled: bool = False
     finish: str = ""
@@ -40,43 +39,38 @@ class Trace(Struct, gc=False, array_like=True):
 
 
 def trace_of(reply: Reply, contract: Contract) -> Trace:
-    trace, completion = Trace(reply.exchange.source), reply.completion
+    trace, answer = Trace(reply.exchange.source), reply.answer
     if name := contract.profile.request_id_header:
-        trace.request_id, trace.log_id = reply.headers.get(name, "")[:200], reply.headers.get("x-request-id", "")[:200]
-    if not (completion and completion.choices and reply.whole) or reply.failure:
+        trace.request_id = reply.headers.get(name, "")[:ID_KEPT]
+        trace.log_id = reply.headers.get("x-request-id", "")[:ID_KEPT]
+    if not (answer and answer.choices and reply.whole) or reply.failure:
         return trace
-    choice, fields = completion.choices[0], reply.ask.fields
-    trace.completion_id = as_text(completion.head.get("id"))[:200]
+    trace.answer_id = answer.id[:ID_KEPT]
     trace.streamed = reply.stream is not None
-    if fields and not (reply.stream and reply.stream.malformed):
-        modeless = fields.copy()
-        modeless.pop("stream", None)
-        modeless.pop("stream_options", None)
-        trace.twin = blake2b(_encode(modeless), digest_size=12).digest()
-        trace.prompt_tokens, trace.completion_tokens = (
-            reply.counted("prompt_tokens"),
-            reply.counted("completion_tokens"),
-        )
-        trace.text, trace.garbled = choice.text[:TEXT_KEPT], "\ufffd" in choice.text.rstrip("\ufffd")
-        trace.finish = "" if choice.calls or choice.reasoning else as_text(choice.reason)[:40]
+    if reply.options.native and not (reply.stream and reply.stream.malformed):
+        _note_answer(reply, trace)
     if reply.intent and contract.profile.meters(reply.model):
-        trace.receipt = b'"wellspring"' in reply.body
+        trace.receipt = has_receipt(reply)
     if timing := reply.exchange.timing:
         trace.started, trace.ended = timing.started, timing.started + timing.ended
-        figures = [(name, used, reset) for name, used, reset in _quota(reply) if used is not None and reset]
-        trace.pools = tuple((name, float(used), trace.ended + reset) for name, used, reset in figures)
+        trace.pools = tuple((name, used, trace.ended + reset) for name, used, reset in quota_figures(reply))
     return trace
 
 
-def _quota(reply: Reply) -> list[tuple[str, float | None, float | None]]:
-    """Each pool's use and the seconds to its reset. A stream's headers are estimates, so they do not count."""
-    if reply.receipt:
-        return [(name, pool.used_pct, pool.resets_in_seconds) for name, pool in reply.receipt.pools]
-    sent = {} if reply.stream else reply.headers
-    return [(name, NUMBERS[sent.get(f"x-{name}-used-pct")], NUMBERS[sent.get(f"x-{name}-reset")]) for name in POOLS]
+def _note_answer(reply: Reply, trace: Trace) -> None:
+    """Keep what the same request's answer in the other mode is compared with."""
+    modeless = reply.options.native.copy()
+    modeless.pop("stream", None)
+    modeless.pop("stream_options", None)
+    choice = reply.choices[0]
+    trace.twin = blake2b(_encode(modeless), digest_size=12).digest()
+    trace.input_tokens, trace.output_tokens = reply.input_tokens, reply.output_tokens
+    trace.text = choice.text[:TEXT_KEPT]
+    trace.garbled = "\ufffd" in choice.text.rstrip("\ufffd")  # a cap may cut the last character in half
+    trace.finish = "" if choice.calls or choice.reasoning else choice.finish or ""
 
 
-class Sequel(Struct, gc=False):
+class WithHistory(Struct, gc=False):
     """One exchange, against those before it."""
 
     now: Trace
@@ -91,6 +85,10 @@ class Totals(Struct):
     """A whole live run."""
 
     receipts: Counter[tuple[bool, bool]]  # by (streamed, has a receipt)
+
+
+root_view(WithHistory)
+root_view(Totals)
 
 
 class _Window(Generic[T]):
@@ -118,15 +116,15 @@ class History:
         self._twins = _Window[Trace]()
         self._metered: deque[Trace] = deque(maxlen=32)
 
-    def add(self, trace: Trace) -> Sequel:
+    def add(self, trace: Trace) -> WithHistory:
         if trace.pools:
             self._metered.append(trace)
         if trace.receipt is not None:
             self.totals.receipts[trace.streamed, trace.receipt] += 1
         source, twin = trace.source or "an earlier exchange", self._twins.swap(trace.twin, trace)
-        return Sequel(
+        return WithHistory(
             trace,
-            self._ids.swap(trace.completion_id, source),
+            self._ids.swap(trace.answer_id, source),
             self._request_ids.swap(trace.request_id, source),
             self._log_ids.swap(trace.log_id, source),
             twin if twin and twin.streamed != trace.streamed else None,

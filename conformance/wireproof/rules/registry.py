@@ -1,9 +1,14 @@
-"""How a rule is declared. Its level and its words are in the profile's ledger, under the same id."""
+"""How views and rules are declared. A rule's level and words are in the profile's ledger, under the same id."""
 
-from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from enum import Enum
+from typing import Any, TypeVar, get_args, get_type_hints
 
 from msgspec import Struct
+
+from wireproof.errors import InputError
+
+ANY_PROTOCOL = ""
 
 
 class Finding(Struct, frozen=True, gc=False):
@@ -12,41 +17,112 @@ class Finding(Struct, frozen=True, gc=False):
     at: str
     expected: str
     actual: str
+    other_at: str = ""  # for a finding that compares two exchanges, or two sides of one: the place in the other
+    other_source: str = ""  # that other exchange's source, or "upstream"
 
 
 class Undecided(Struct, frozen=True, gc=False):
     """The occasion came, but the evidence settles nothing."""
 
     reason: str
+    wants_second_sample: bool = False  # the same probe once more would settle it
+
+
+class Group(Enum):
+    """Rules whose failure makes part of a response unreliable. Another rule can come `after` a whole group."""
+
+    FRAMING = "the stream could not be read whole"
+    SCHEMA = "the body or an event has the wrong shape"
+    CALLS = "the tool calls could not be assembled"
+    FINISH = "the reason for ending is not known"
+    TEXT = "the text is not what the model wrote"
 
 
 Findings = Iterator[Finding | Undecided]
-View = TypeVar("View")
+Check = TypeVar("Check", bound=Callable[[Any], Findings])
+Builder = TypeVar("Builder", bound=Callable[[Any], object])
+
+
+class View(Struct, frozen=True):
+    """A kind of evidence that rules can ask for. `build` derives it from its parent, or returns None."""
+
+    kind: type
+    parent: type | None = None  # None for a view that the engine itself supplies
+    build: Callable[[Any], object] | None = None
+    protocol: str = ANY_PROTOCOL
 
 
 class Rule(Struct, frozen=True):
     id: str
     view: type
     check: Callable[[Any], Findings]
-    when: Callable[[Any], object] | None
-    after: frozenset[str]
+    when: Callable[[Any], object] | None = None
+    after: frozenset[str | Group] = frozenset()
+    group: Group | None = None
+    protocol: str = ANY_PROTOCOL
 
 
-RULES: dict[str, Rule] = {}
+VIEWS: dict[type, View] = {}
+RULES: dict[tuple[str, str], Rule] = {}  # by protocol and id
+
+
+def root_view(kind: type) -> None:
+    VIEWS[kind] = View(kind)
+
+
+def view(*, protocol: str = ANY_PROTOCOL) -> Callable[[Builder], Builder]:
+    """Register a function that takes one view and returns another, or None if the evidence for it is not there."""
+
+    def register(build: Builder) -> Builder:
+        parent = _view_of_parameter(build)
+        returned = get_type_hints(build)["return"]
+        kind = (get_args(returned) or [returned])[0]
+        if kind in VIEWS:
+            raise InputError(f"the view {kind.__name__} is declared twice")
+        VIEWS[kind] = View(kind, parent.kind, build, protocol or parent.protocol)
+        return build
+
+    return register
 
 
 def rule(
-    name: str, *, when: Callable[[Any], object] | None = None, after: tuple[str, ...] = ()
-) -> Callable[[Callable[[View], Findings]], Callable[[View], Findings]]:
-    """Register a pure function of the view that its parameter names.
+    name: str,
+    *,
+    when: Callable[[Any], object] | None = None,
+    after: Iterable[str | Group] = (),
+    group: Group | None = None,
+    protocol: str = ANY_PROTOCOL,
+) -> Callable[[Check], Check]:
+    """Register a pure function of the view that its parameter's annotation names.
 
-    It is not applicable without that view or unless `when` holds, and it is blocked on an exchange
-    where a rule in `after` has failed.
+    The rule is not applicable without that view, or unless `when` holds. Where a rule in `after` has failed,
+    its findings count as symptoms of that failure. It is for the protocol of its view, unless one is given.
     """
 
-    def register(check: Callable[[View], Findings]) -> Callable[[View], Findings]:
-        view = next(iter(check.__annotations__.values()))
-        RULES[name] = Rule(name, view, check, when, frozenset(after))
+    def register(check: Check) -> Check:
+        needed = _view_of_parameter(check)
+        own_protocol = protocol or needed.protocol
+        for other_protocol, other_name in RULES:
+            overlaps = own_protocol == other_protocol or ANY_PROTOCOL in (own_protocol, other_protocol)
+            if other_name == name and overlaps:
+                raise InputError(f"the rule {name} is declared twice")
+        RULES[own_protocol, name] = Rule(name, needed.kind, check, when, frozenset(after), group, own_protocol)
         return check
 
     return register
+
+
+def rules_for(protocol: str) -> dict[str, Rule]:
+    return {each.id: each for each in RULES.values() if each.protocol in (ANY_PROTOCOL, protocol)}
+
+
+def _view_of_parameter(function: Callable[..., object]) -> View:
+    try:
+        hints = get_type_hints(function)
+    except NameError as error:
+        raise InputError(f"{function.__name__}: an annotation cannot be resolved: {error}") from None
+    kinds = [kind for name, kind in hints.items() if name != "return"]
+    if len(kinds) != 1 or kinds[0] not in VIEWS:
+        known = ", ".join(sorted(kind.__name__ for kind in VIEWS))
+        raise InputError(f"{function.__name__}: annotate its one parameter with a view: {known}")
+    return VIEWS[kinds[0]]

@@ -1,224 +1,237 @@
-"""What rules look at. An exchange offers a view only when it holds the evidence for it."""
+"""What rules look at, in every protocol. An exchange offers a view only when it holds the evidence for it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Sequence
 
 from msgspec import Struct
 
-from wireproof.chat import Ask, ChatStream, Choice, Completion, ToolCall, as_dict, place
 from wireproof.contract import Contract
-from wireproof.contract.document import CHAT, EMBEDDINGS, MODELS, Documented, Operation
-from wireproof.exchange import Intent, Json
-from wireproof.receipt import Wellspring
+from wireproof.contract.document import Documented, Operation
+from wireproof.conversation import Answer, Choice, Options, ToolCall, Usage
 from wireproof.reply import Reply
-from wireproof.rules.registry import Finding
+from wireproof.rules.registry import Finding, root_view, view
+from wireproof.wire.exchange import Context, Intent
+from wireproof.wire.frames import Stream, place
+from wireproof.wire.values import as_dict
 
-_SUBJECTS: dict[str, Callable[[Completion], object]] = {
-    "usage": lambda completion: completion.usage,
-    "wellspring": lambda completion: completion.receipt,
-    "tools": lambda completion: completion.choices and completion.choices[0].calls,
-}
+UNCLAIMED = ""
+FIRST_FRAMES, LAST_FRAMES = 20, 5  # of those that miss the schema, since one defect usually repeats in every frame
 
 
-class Traffic(Struct, gc=False):
-    """Any exchange."""
+class Evidence(Struct, gc=False):
+    """What every view holds."""
 
     reply: Reply
     contract: Contract
 
 
-class Probe(Traffic):
+class Traffic(Evidence):
+    """Any exchange, with what the document says of its operation and status."""
+
+    operation: Operation | None
+    documented: Documented | None
+
+    @classmethod
+    def of(cls, reply: Reply, contract: Contract, operation: Operation | None) -> "Traffic":
+        intent = reply.intent
+        if not operation or (intent and intent.context.fails and not reply.refused):
+            # When the upstream was scripted to fail, the relay rules alone say whether a 200 is honest.
+            return cls(reply, contract, None, None)
+        status = reply.status or (400 if reply.refused else 200)
+        return cls(reply, contract, operation, operation.response(status))
+
+
+root_view(Traffic)
+
+
+class Probe(Evidence):
     """A request of our own, so we know which answer is due."""
 
     intent: Intent
+    context: Context
     answer_rule: str | None
 
 
-class Head(Traffic):
+@view()
+def probe(seen: Traffic) -> Probe | None:
+    if not (intent := seen.reply.intent):
+        return None
+    answer_rule = seen.contract.answer_rule(intent.kind, intent.cause)
+    return Probe(seen.reply, seen.contract, intent, intent.context, answer_rule)
+
+
+class Head(Evidence):
     """A status line and headers, on an operation that the document describes."""
 
     operation: Operation
     documented: Documented | None
 
 
-class Metered(Traffic):
-    """The headers of a chat completion."""
+@view()
+def head(seen: Traffic) -> Head | None:
+    if not (seen.operation and seen.reply.status):
+        return None
+    return Head(seen.reply, seen.contract, seen.operation, seen.documented)
 
-    documented: Documented | None
 
-
-class Refusal(Traffic):
+class Refusal(Evidence):
     """A whole response with a status of 400 or more."""
 
     documented: Documented | None
 
 
-class Body(Traffic):
+@view()
+def refusal(seen: Traffic) -> Refusal | None:
+    if not (seen.reply.refused and seen.reply.whole and seen.operation):
+        return None
+    return Refusal(seen.reply, seen.contract, seen.documented)
+
+
+class Success(Evidence):
+    """A whole, successful response to any operation that the document describes."""
+
+    operation: Operation
+    documented: Documented | None
+
+
+@view()
+def success(seen: Traffic) -> Success | None:
+    reply = seen.reply
+    if not (seen.operation and reply.whole) or reply.refused or reply.failure or (reply.status or 200) >= 300:
+        return None
+    return Success(reply, seen.contract, seen.operation, seen.documented)
+
+
+class JsonBody(Evidence):
     """A whole, successful response that should be JSON."""
 
 
-class Stream(Traffic):
-    """A chat stream that ran to its end with no error event."""
-
-    stream: ChatStream
-    completion: Completion
+def _is_streamed_answer(seen: Success) -> bool:
+    return seen.reply.stream is not None and seen.operation is seen.contract.generation
 
 
-class Shape(Traffic):
-    """A body's or a stream's schema violations, by subject, so that one defect meets one rule."""
+def _should_be_json(seen: Success) -> bool:
+    if _is_streamed_answer(seen) or not (seen.documented and seen.documented.json):
+        return False
+    return "json" in seen.reply.media or seen.operation.name in seen.contract.protocol_operations
 
+
+@view()
+def json_body(seen: Success) -> JsonBody | None:
+    return JsonBody(seen.reply, seen.contract) if _should_be_json(seen) else None
+
+
+class WholeStream(Evidence):
+    """A streamed answer that ran to the end of its body with no error event."""
+
+    stream: Stream
+    answer: Answer
+
+
+@view()
+def whole_stream(seen: Success) -> WholeStream | None:
+    reply = seen.reply
+    if not (reply.stream and reply.answer and _is_streamed_answer(seen)):
+        return None
+    return WholeStream(reply, seen.contract, reply.stream, reply.answer)
+
+
+class SchemaCheck(Evidence):
+    """A body's or a stream's schema violations, by the rule that claims their place, so one defect meets one rule."""
+
+    operation: Operation
     violations: dict[str, list[Finding]]
 
-    def concerns(self, subject: str) -> bool:
-        """Whether a completion holds that subject, rightly or wrongly."""
-        completion = self.reply.completion
-        return completion is not None and (subject in self.violations or bool(_SUBJECTS[subject](completion)))
+    def add(self, frame: int, pointer: str, expected: str, actual: str) -> None:
+        claimant = self.contract.claimant(pointer) if self.reply.answer else None
+        self.violations.setdefault(claimant or UNCLAIMED, []).append(Finding(place(frame, pointer), expected, actual))
 
-    def unclaimed(self) -> Iterator[Finding]:
-        """The violations that no subject's own rule reports."""
-        for subject, findings in self.violations.items():
-            if not (self.reply.completion and f"{subject}.schema" in self.contract.rules):
-                yield from findings
+    def claimed_by(self, rule: str) -> list[Finding]:
+        return self.violations.get(rule, [])
 
 
-class Chat(Traffic):
-    """A whole completion, streamed or not."""
+@view()
+def schema_check(seen: Success) -> SchemaCheck | None:
+    reply, documented = seen.reply, seen.documented
+    check = SchemaCheck(reply, seen.contract, seen.operation, {})
+    if reply.stream:
+        if not (reply.stream.events and _is_streamed_answer(seen)):
+            return None
+        _check_events(reply.stream, check)
+        return check
+    if reply.malformed or as_dict(reply.json).get("error") or not _should_be_json(seen):
+        return None
+    if documented and documented.json:
+        for found in documented.json.violations(reply.json):
+            check.add(0, found.pointer, found.expected, found.actual)
+    return check
 
-    ask: Ask
-    completion: Completion
-    choices: list[Choice]
+
+def _check_events(stream: Stream, check: SchemaCheck) -> None:
+    schema = check.contract.event
+    invalid = [frame for frame in stream.events if not schema.accepts(frame.value)]
+    reported = set()
+    for frame in invalid[:FIRST_FRAMES] + invalid[FIRST_FRAMES:][-LAST_FRAMES:]:
+        for found in schema.violations(frame.value):
+            if found.pointer not in reported:
+                reported.add(found.pointer)
+                check.add(frame.number, found.pointer, found.expected, found.actual)
 
 
-class Streamed(Chat):
-    """A whole completion that was streamed, and has a choice."""
+class Answered(Evidence):
+    """A whole answer, streamed or not."""
+
+    options: Options
+    answer: Answer
+    choices: Sequence[Choice]
 
 
-class Probed(Chat):
-    """A whole completion, with a choice, for a request of our own."""
+@view()
+def answered(seen: Success) -> Answered | None:
+    reply = seen.reply
+    if not reply.answer or seen.operation is not seen.contract.generation:
+        return None
+    if not reply.stream and as_dict(reply.json).get("error"):
+        return None
+    return Answered(reply, seen.contract, reply.options, reply.answer, reply.choices)
+
+
+class ProbeAnswer(Answered):
+    """A whole answer, with a choice, to a request of our own."""
 
     intent: Intent
+    context: Context
 
 
-class Usage(Traffic):
-    """Token counts that are all integers."""
-
-    counts: Json
-    prompt: int
-    completion: int
-    total: int
-
-    def at(self, name: str) -> str:
-        return place(self.reply.completion.usage_frame if self.reply.completion else 0, f"/usage/{name}")
+@view()
+def probe_answer(seen: Answered) -> ProbeAnswer | None:
+    if not ((intent := seen.reply.intent) and seen.choices):
+        return None
+    return ProbeAnswer(seen.reply, seen.contract, seen.options, seen.answer, seen.choices, intent, intent.context)
 
 
-class Calls(Traffic):
-    """The tool calls of a completion, each with the choice that made it."""
+class Counts(Evidence):
+    """An answer's usage, whose input and output counts are integers."""
+
+    usage: Usage
+    input: int
+    output: int
+
+
+@view()
+def counts(seen: Answered) -> Counts | None:
+    usage = seen.answer.usage
+    if usage is None or usage.input is None or usage.output is None:
+        return None
+    return Counts(seen.reply, seen.contract, usage, usage.input, usage.output)
+
+
+class Calls(Evidence):
+    """The tool calls of an answer, each with the choice that made it."""
 
     calls: list[tuple[Choice, ToolCall]]
 
 
-class Receipt(Traffic):
-    """A `wellspring` block that fits its schema."""
-
-    block: Wellspring
-    frame: int
-
-    def at(self, pointer: str) -> str:
-        return place(self.frame, f"/wellspring/{pointer}")
-
-
-class Listing(Traffic):
-    """The entries of a model list or of an embeddings response."""
-
-    operation: str
-    entries: list[Json]
-
-
-class Relayed(Traffic):
-    """A scripted exchange, with what the upstream last received and sent."""
-
-    intent: Intent
-    upstream: Reply
-
-
-ORDER = (
-    *(Traffic, Refusal, Probe, Head, Metered, Body, Stream, Shape),
-    *(Calls, Streamed, Chat, Probed, Usage, Receipt, Listing, Relayed),
-)
-
-
-def views_of(reply: Reply, contract: Contract, operation: Operation | None) -> Iterator[Traffic]:
-    """Every view that this exchange offers, in ORDER: a rule can only come `after` an earlier one."""
-    intent, status = reply.intent, reply.status
-    documented = operation.response(status or (400 if reply.refused else 200)) if operation else None
-    # When the upstream was scripted to fail, the relay rules alone say whether a 200 is honest.
-    described = operation and not (intent and intent.known.get("fails") and not reply.refused)
-    yield Traffic(reply, contract)
-    if described and reply.refused and reply.whole:
-        yield Refusal(reply, contract, documented)
-    if intent:
-        yield Probe(reply, contract, intent, contract.answer_rule(intent.kind, intent.cause))
-    if operation and described:
-        if status:
-            yield Head(reply, contract, operation, documented)
-        if reply.ok and reply.headers and operation.name == CHAT:
-            yield Metered(reply, contract, documented)
-        if reply.whole and not (reply.refused or reply.failure) and (status or 200) < 300:
-            yield from _views_of_success(reply, contract, operation, documented)
-    if intent and reply.exchange.upstream:
-        yield Relayed(reply, contract, intent, Reply(reply.exchange.upstream[-1]))
-
-
-def _views_of_success(
-    reply: Reply, contract: Contract, operation: Operation, documented: Documented | None
-) -> Iterator[Traffic]:
-    completion, violations = reply.completion, {}
-    if reply.stream and completion and operation.name == CHAT:
-        yield Stream(reply, contract, reply.stream, completion)
-        if reply.stream.chunks:
-            violations = _chunk_violations(reply.stream, contract)
-            yield Shape(reply, contract, violations)
-    elif documented and documented.json and (operation.name in (CHAT, MODELS, EMBEDDINGS) or "json" in reply.media):
-        yield Body(reply, contract)
-        if reply.stream or reply.malformed or as_dict(reply.json).get("error"):
-            return
-        for found in documented.json.violations(reply.json):
-            _file(violations, 0, found.pointer, found.expected, found.actual)
-        yield Shape(reply, contract, violations)
-    if operation.name in (MODELS, EMBEDDINGS) and type(data := as_dict(reply.json).get("data")) is list:
-        if not violations:
-            yield Listing(reply, contract, operation.name, [as_dict(entry) for entry in data])
-    elif completion and operation.name == CHAT:
-        if calls := [(choice, call) for choice in completion.choices for call in choice.calls]:
-            yield Calls(reply, contract, calls)
-        chat = reply, contract, reply.ask, completion, completion.choices
-        if reply.stream and completion.choices:
-            yield Streamed(*chat)
-        yield Chat(*chat)
-        if reply.intent and completion.choices:
-            yield Probed(*chat, reply.intent)
-        if usage := completion.usage:
-            prompt, output = usage.get("prompt_tokens"), usage.get("completion_tokens")
-            if type(prompt) is int and type(output) is int and type(total := usage.get("total_tokens")) is int:
-                yield Usage(reply, contract, usage, prompt, output, total)
-        if reply.receipt and "wellspring" not in violations:
-            yield Receipt(reply, contract, reply.receipt, completion.receipt_frame)
-
-
-def _chunk_violations(stream: ChatStream, contract: Contract) -> dict[str, list[Finding]]:
-    violations: dict[str, list[Finding]] = {}
-    accepts = contract.chunk.accepts
-    invalid = [frame for frame in stream.chunks if not accepts(frame.value)]
-    seen = set()
-    for frame in invalid[:20] + invalid[20:][-5:]:  # one defect usually repeats in every frame
-        for found in contract.chunk.violations(frame.value):
-            if found.pointer not in seen:
-                seen.add(found.pointer)
-                _file(violations, frame.number, found.pointer, found.expected, found.actual)
-    return violations
-
-
-def _file(violations: dict[str, list[Finding]], frame: int, pointer: str, expected: str, actual: str) -> None:
-    subject = "tools" if "/tool_calls" in pointer else pointer[1:].partition("/")[0]
-    violations.setdefault(subject if subject in _SUBJECTS else "", []).append(
-        Finding(place(frame, pointer), expected, actual)
-    )
+@view()
+def calls(seen: Answered) -> Calls | None:
+    found = [(choice, call) for choice in seen.choices for call in choice.calls]
+    return Calls(seen.reply, seen.contract, found) if found else None

@@ -1,19 +1,21 @@
-"""What to send, one module a subject."""
+"""What to send: `common/`, and one folder for each protocol and each vendor."""
 
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 from wireproof.config import Settings
 from wireproof.contract import Contract
+from wireproof.discovery import import_all
 from wireproof.errors import unknown
-
-# Importing a subject registers its scenarios.
-from wireproof.scenarios import chat, features, generated, refusals, relay, subq, tools  # noqa: F401
 from wireproof.scenarios.registry import SCENARIOS, Scenario
 
+import_all(__name__)  # importing a module registers its scenarios
 
-def plan(contract: Contract, settings: Settings) -> list[Scenario]:
-    """The cases of this profile that the settings select."""
-    cases = [case for case in SCENARIOS.values() if case.serves in contract.rules]
+
+def plan(contracts: Iterable[Contract], settings: Settings) -> list[Scenario]:
+    """The cases that the settings select, among those that apply to any of these contracts."""
+    contracts = list(contracts)
+    cases = [case for case in SCENARIOS.values() if any(map(case.applies_to, contracts))]
     for glob in settings.cases:
         if not any(fnmatchcase(case.id, glob) for case in cases):
             raise unknown("case", glob, [case.id for case in cases])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from wireproof.contract import Contract
+from wireproof.errors import InputError
 from wireproof.live.gateway import Gateway
 
 Play = Callable[[Gateway], Awaitable[object]]
@@ -20,9 +21,13 @@ class Scenario:
     needs: str
     phase: Phase
     quick: bool
+    protocol: str  # empty for every protocol
 
     def __repr__(self) -> str:
         return self.id  # Allure keys a test's history on it
+
+    def applies_to(self, contract: Contract) -> bool:
+        return self.protocol in ("", contract.protocol.name) and self.serves in contract.rules
 
     def lacks(self, contract: Contract, features: set[str]) -> str:
         """The feature whose absence rules this case out, if any."""
@@ -35,12 +40,14 @@ SCENARIOS: dict[str, Scenario] = {}
 
 
 def scenario(
-    name: str, *, serves: str, needs: str = "", phase: Phase = "main", quick: bool = False
+    name: str, *, serves: str, needs: str = "", phase: Phase = "main", quick: bool = False, protocol: str = ""
 ) -> Callable[[Play], Play]:
     """Register a case. It runs where the profile lists the rule that it `serves`, and has what that needs."""
 
     def register(play: Play) -> Play:
-        SCENARIOS[name] = Scenario(name, play, serves, needs, phase, quick)
+        if name in SCENARIOS:
+            raise InputError(f"the case {name} is declared twice")
+        SCENARIOS[name] = Scenario(name, play, serves, needs, phase, quick, protocol)
         return play
 
     return register

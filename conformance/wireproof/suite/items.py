@@ -12,23 +12,25 @@ from wireproof.config import Settings
 from wireproof.engine import gate, verdict
 from wireproof.engine.judge import Judge
 from wireproof.engine.output import Output
-from wireproof.exchange import Exchange
 from wireproof.reply import Reply
 from wireproof.report import terminal
 from wireproof.report.allure import transcript
 from wireproof.report.exhibits import exhibit
 from wireproof.report.result import Report
 from wireproof.report.text import line
+from wireproof.wire.exchange import Exchange
 
 ATTACHED = 20  # exchanges for one item
 
 
 def report_on(output: Output, exchanges: Iterable[Exchange], judge: Judge | None = None) -> Report:
     """A report on one item's exchanges alone, or on what `judge` has already seen."""
-    judge = judge or Judge(output.contract)
+    judge = judge or Judge(output.contracts)
     for number, exchange in enumerate(exchanges, 1):
         judge.add(replace(exchange, source=f"exchange {number}"))
-    return verdict.conclude(judge, replace(output.run, mode="replay", features={}, stopped=[]))
+    return verdict.conclude(
+        judge, replace(output.run, mode="replay", features={}, features_by_protocol={}, protocols=[], stopped=[])
+    )
 
 
 def attach(exchanges: list[Exchange], config: pytest.Config) -> None:

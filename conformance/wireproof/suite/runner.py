@@ -13,10 +13,11 @@ import pytest
 from msgspec.structs import replace
 
 from wireproof.config import load_settings
+from wireproof.contract import Contract
 from wireproof.engine import live, replay
 from wireproof.engine.output import Output
+from wireproof.engine.verdict import contracts_under_test
 from wireproof.errors import IncompleteError, InputError, interrupt_on_signals
-from wireproof.exchange import Exchange
 from wireproof.live.accounts import own_books, shared_books
 from wireproof.live.gateway import Facts, Gateway
 from wireproof.live.session import Session
@@ -30,6 +31,7 @@ from wireproof.scenarios import plan
 from wireproof.scenarios.registry import Scenario
 from wireproof.suite import items
 from wireproof.suite.plugin import SINGLE
+from wireproof.wire.exchange import Exchange
 
 
 class Runner:
@@ -48,7 +50,9 @@ class Runner:
                 options | {"models": tuple(config.getoption("wireproof_model"))}, path, given["target"]
             )
             self.output = Output("replay" if self.recordings else "run", settings)
-            self.cases = [] if self.recordings else plan(self.output.contract, settings)
+            self.cases = (
+                [] if self.recordings else plan(contracts_under_test(self.output.contracts, settings), settings)
+            )
             self._target = None if self.recordings else Target(settings)
             if settings.upstream_port and getattr(config.option, "numprocesses", None):
                 raise InputError("the scripted upstream has one port, so it cannot be used with xdist")
@@ -62,7 +66,7 @@ class Runner:
             self._books = shared_books(shared / f"wireproof-{worker['testrunuid']}")
         self.exchanges: dict[str, list[Exchange]] = defaultdict(list)  # by case
         self._played: set[str] = set()
-        self._learned: tuple[str, Facts] | None = None
+        self._learned: tuple[Contract, str, Facts] | None = None
         self._session: Session | None = None
         self._report: Report | None = None
         self._any_ran = False
@@ -92,9 +96,10 @@ class Runner:
     async def connect(self) -> AsyncIterator[live.Live]:
         assert self._target
         async with live.connect(
-            self.settings, self.output.contract, self._target, self._observe, self._books
+            self.settings, self.output.contracts, self._target, self._observe, self._books
         ) as session:
             self.output.run.features |= session.features
+            self.output.run.features_by_protocol |= session.features_by_protocol
             self.output.run.unavailable |= session.unavailable
             try:
                 yield session
@@ -119,7 +124,7 @@ class Runner:
                     async with self.connect() as first:
                         self._session, self._learned = (
                             first.session,
-                            (first.gateways[0].model, first.gateways[0].facts),
+                            (first.gateways[0].contract, first.gateways[0].model, first.gateways[0].facts),
                         )
                 except IncompleteError as error:
                     pytest.exit(line(f"wireproof: {error}"), returncode=3)

@@ -51,7 +51,7 @@ async def test_case(case: Scenario, connection: Live | str, request: pytest.Fixt
     allure.dynamic.description(case.play.__doc__)
     specs = [item.callspec for item in request.session.items if hasattr(item, "callspec")]
     await runner.play(session, case, [own for spec in specs if isinstance(own := spec.params.get("case"), Scenario)])
-    lacking = [case.lacks(runner.output.contract, gateway.facts.features) for gateway in session.gateways]
+    lacking = session.lacking(case)
     if all(lacking):
         pytest.skip(f"needs {NEEDS.get(lacking[0], lacking[0])}")
     _conclude(case.id, request)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
+from wireproof.discovery import import_all
 from wireproof.errors import unknown
-
-# Importing a subject registers its faults.
-from wireproof.reference.faults import bodies, legal, refusals, streams, tools  # noqa: F401
 from wireproof.reference.faults.registry import FAULTS, Fault
 
 __all__ = ["FAULTS", "Fault", "named"]
+
+import_all(__name__)  # importing a module registers its faults
 
 
 def named(names: Iterable[str]) -> list[Fault]:

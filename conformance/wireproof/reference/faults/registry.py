@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from wireproof.exchange import Json
 from wireproof.reference.turn import Refusal, Stage, Turn
+from wireproof.wire.exchange import Json
 
 Change = Callable[[Turn], object]
 GONE = object()

@@ -3,9 +3,9 @@
 import json
 import secrets
 
-from wireproof.exchange import Json
 from wireproof.reference.faults.registry import GONE, Change, deltas, fault, ignore, only, put, sent
 from wireproof.reference.turn import Turn
+from wireproof.wire.exchange import Json
 
 CALL, PART = "choices/*/message/tool_calls/*", "choices/*/delta/tool_calls/*"
 

@@ -1,0 +1,1 @@
+"""The grammar of Chat Completions, and its optional features."""

@@ -1,0 +1,1 @@
+"""Rules that hold for every protocol, written on the neutral values."""

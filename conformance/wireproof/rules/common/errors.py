@@ -1,0 +1,66 @@
+"""The error envelope, and what each error code promises."""
+
+import re
+from email.utils import parsedate
+
+from wireproof.rules.registry import Finding, Findings, rule
+from wireproof.rules.views import Refusal, Traffic
+from wireproof.wire.values import as_dict, as_text, preview
+
+_INTERNALS = re.compile(
+    r'Traceback \(most recent call|File "/[^"]+", line \d+|\n\s+at \S+ \(.+:\d+:\d+\)|goroutine \d+ \['
+    r"|[?&](api[-_]?)?key=[\w\[]{8}"
+)
+_KEY_HASH = re.compile(r"\b[0-9a-f]{64}\b")
+
+
+def _envelope_gaps(holder: object) -> Findings:
+    error = as_dict(holder).get("error")
+    if type(error) is not dict:
+        yield Finding("/error", "an object with `message` and `type`", preview(holder))
+        return
+    for name in ("message", "type"):
+        if type(error.get(name)) is not str:
+            yield Finding(f"/error/{name}", "a string", preview(error[name]) if name in error else "it is missing")
+    if not isinstance(error.get("code"), str | None):
+        yield Finding("/error/code", "a string or null", preview(error["code"]))
+
+
+@rule("errors.envelope")
+def envelope(refusal: Refusal) -> Findings:
+    reply = refusal.reply
+    if reply.malformed:
+        yield Finding("body", "a JSON error envelope", preview(reply.body))
+    elif gaps := list(_envelope_gaps(reply.json)):
+        yield from gaps
+    elif refusal.documented and refusal.documented.json:
+        for found in refusal.documented.json.violations(reply.json):
+            yield Finding(found.pointer or "body", found.expected, found.actual)
+
+
+@rule("errors.event-envelope", when=lambda seen: seen.reply.stream and seen.reply.stream.error)
+def event_envelope(seen: Traffic) -> Findings:
+    frame = seen.reply.stream.error if seen.reply.stream else None
+    if frame and not seen.reply.protocol.is_error_event(frame.value):
+        yield Finding(frame.at, "the error envelope", preview(frame.event.data))
+
+
+@rule("errors.code-status", when=lambda seen: seen.reply.status and seen.reply.code in seen.contract.profile.codes)
+def code_status(refusal: Refusal) -> Findings:
+    code = refusal.reply.code
+    if refusal.reply.status != (due := refusal.contract.profile.codes[code]):
+        yield Finding("status", f"{due} with {code}", str(refusal.reply.status))
+
+
+@rule("errors.retry-after", when=lambda seen: "retry-after" in seen.reply.headers)
+def retry_after(refusal: Refusal) -> Findings:
+    value = refusal.reply.headers["retry-after"].strip()
+    if not (re.fullmatch(r"\d{1,8}(\.\d+)?", value) or parsedate(value)):
+        yield Finding("header retry-after", "seconds or an HTTP date", preview(value))
+
+
+@rule("errors.no-internals", after=("errors.envelope",))
+def no_internals(refusal: Refusal) -> Findings:
+    message = as_text(refusal.reply.error.get("message"))
+    if found := _INTERNALS.search(message) or (refusal.reply.status == 401 and _KEY_HASH.search(message)):
+        yield Finding("/error/message", "no stack trace, key hash or URL with a key", preview(found[0][:24] + "…"))

@@ -1,0 +1,1 @@
+"""Square1's own clauses."""

@@ -1,0 +1,1 @@
+"""SubQ's own clauses."""

@@ -1,0 +1,1 @@
+"""Cases that only Chat Completions has."""

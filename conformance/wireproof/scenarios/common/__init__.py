@@ -1,0 +1,1 @@
+"""Cases for every protocol, written on the neutral values."""

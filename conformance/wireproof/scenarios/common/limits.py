@@ -1,0 +1,73 @@
+"""Caps and stop sequences."""
+
+from wireproof.live.delivery import Judged
+from wireproof.live.gateway import MODES, Gateway, together
+from wireproof.live.session import SendOptions
+from wireproof.rules.common.limits import LONG_ANSWER
+from wireproof.scenarios.common.text import LONG
+from wireproof.scenarios.registry import scenario
+from wireproof.wire.exchange import Context, Json
+
+HUGE = 1_000_000_000
+FEWEST_DELTAS = 4  # from which a stop that spans two can be made
+
+
+async def send_uncapped(gateway: Gateway, request: Json, cause: str, kind: str) -> Judged:
+    """Bound a request whose own cap cannot be relied on, by a stop that any sentence soon meets.
+
+    No stop bounds reasoning, so a model that always reasons is asked for a stream, which we drop once it begins.
+    """
+    if "/stop" not in gateway.contract.profile.hold_back:
+        request = {"stop": ["e"]} | request
+    if gateway.facts.always_reasons:
+        return await gateway.judged(request | {"stream": True}, cause, kind=kind, options=SendOptions(abandon=True))
+    return await gateway.judged(request, cause, kind=kind)
+
+
+async def huge_caps(gateway: Gateway, kind: str) -> None:
+    modes = MODES[1:] if gateway.facts.always_reasons else MODES
+    await together(send_uncapped(gateway, gateway.write(cap=HUGE) | mode, "huge-cap", kind) for mode in modes)
+
+
+async def run_into_cap(gateway: Gateway, request: Json, kind: str = "valid") -> None:
+    """An answer may end exactly at one cap by chance, but not at another one too."""
+    reply, outcomes = await gateway.judged(request, LONG_ANSWER, kind=kind)
+    if outcomes.needs_second_sample("limits.length-at-cap"):
+        roomier = request | {gateway.protocol.cap_field: (reply.options.cap or 0) + 2}
+        await gateway.send(roomier, LONG_ANSWER, kind=kind, context=Context(second=True))
+
+
+@scenario("limits.cap", serves="limits.length-at-cap", quick=True)
+async def cap(gateway: Gateway) -> None:
+    """A long answer meets a small cap."""
+    await together(run_into_cap(gateway, gateway.write(LONG, cap=7) | mode) for mode in MODES)
+
+
+@scenario("limits.stop", serves="limits.stop")
+async def stop(gateway: Gateway) -> None:
+    """A common letter as the stop, so that any model meets it: alone, and in the middle of a list."""
+    alone = gateway.write(LONG, cap=16, stops=("e",))
+    if gateway.protocol.name == "chat":  # which also takes one stop as a string
+        alone["stop"] = "e"
+    in_a_list = gateway.write(LONG, cap=16, stops=("zq!", "t", "qz!"))
+    await together(gateway.both(request, "stop") for request in (alone, in_a_list))
+
+
+@scenario("limits.stop-across-tokens", serves="limits.stop-cuts-cleanly")
+async def stop_across_tokens(gateway: Gateway) -> None:
+    """Stops made from the model's own answer: one that spans two deltas, and one that only begins to match."""
+    task = "Repeat exactly: red green blue black white pink"
+    first = await gateway.send(gateway.write(task, cap=12, stream=True))
+    deltas = [delta.text for delta in first.choices[0].deltas if delta.text] if first.ok and first.choices else []
+    if len(deltas) < FEWEST_DELTAS or not (deltas[1].strip() and deltas[-1].strip()) or "\ufffd" in first.text:
+        return
+    context = Context(unstopped=first.text)
+    spanning = gateway.write(task, cap=12, stops=(deltas[1].lstrip() + deltas[2],))
+    never_met = gateway.write(task, cap=12, stops=(deltas[-1].lstrip() + "zq!",), stream=True)
+    await together([gateway.both(spanning, "stop", context=context), gateway.send(never_met, "stop", context=context)])
+
+
+@scenario("limits.huge-cap", serves="accepts.huge-cap")
+async def huge_cap(gateway: Gateway) -> None:
+    """A cap past any model's limit is clamped."""
+    await huge_caps(gateway, "valid")

@@ -1,0 +1,79 @@
+"""Ordinary answers: both modes, Unicode, timing and concurrency."""
+
+import re
+from collections.abc import Awaitable, Callable
+
+from wireproof.conversation import Message
+from wireproof.generate import samples
+from wireproof.live.gateway import Gateway, together
+from wireproof.live.pacing import advised_wait
+from wireproof.live.session import ONCE, SendOptions
+from wireproof.reply import Reply
+from wireproof.rules.common.answers import ABANDONED
+from wireproof.rules.common.bodies import CONCURRENT, MARKERS
+from wireproof.scenarios.registry import scenario
+from wireproof.wire.exchange import Context
+
+LONG = "Write a long story about the sea, in at least five hundred words."
+ROUNDS_AFTER_HANG_UP = 3
+TIME_TO_NOTICE = 0.1  # seconds for the gateway to see that we hung up
+
+
+@scenario("chat.modes", serves="stream.done", quick=True)
+async def modes(gateway: Gateway) -> None:
+    """A short answer with `stream` false and true. The control request leaves it out."""
+    await gateway.both(gateway.write(cap=12) | {"stream": False})
+
+
+@scenario("chat.unicode", serves="stream.utf8")
+async def unicode(gateway: Gateway) -> None:
+    """Characters that span tokens, and text that looks like framing."""
+    text = "안녕 🌊 世界 a\u2028b\u0085c [DONE] 끝"
+    messages = [Message.of("system", " ".join(samples.AWKWARD)), Message.of("user", f"Repeat exactly: {text}")]
+    await gateway.both(gateway.write(messages, cap=24))
+
+
+@scenario("concurrency.streams", serves="concurrency.no-mixing")
+async def concurrent_streams(gateway: Gateway) -> None:
+    """Streams at once, each with a word of its own."""
+    requests = [gateway.write(f"Repeat exactly: one two {word}", cap=12, stream=True) for word in MARKERS]
+    await together(gateway.send(request, CONCURRENT) for request in requests)
+
+
+@scenario("stream.pace", serves="stream.not-buffered", phase="late")
+async def pace(gateway: Gateway) -> None:
+    """A longer stream, with nothing else in flight, beside the time that a short answer takes."""
+    baseline = min(gateway.facts.health.fastest, gateway.session.settings.timeout)
+    request = gateway.write(LONG, cap=48, stream=True)
+    _, outcomes = await gateway.judged(request, "chat", context=Context(baseline=baseline))
+    if outcomes.needs_second_sample("stream.not-buffered"):
+        await gateway.send(request, context=Context(baseline=baseline, second=True))
+
+
+@scenario("concurrency.abandon", serves="concurrency.works-after-abandon", phase="late")
+async def abandon(gateway: Gateway) -> None:
+    """Hang up on a stream, and ask again."""
+    request = gateway.write(LONG, cap=32, stream=True)
+    hang_up = SendOptions(retry=False, abandon=True)
+    await ask_after(gateway, lambda: gateway.send(request, "abandon", options=hang_up, dispensable=True))
+
+
+async def ask_after(gateway: Gateway, hang_up: Callable[[], Awaitable[object]]) -> None:
+    """Hang up, and then send the plainest request. A failure counts only if it comes in every round."""
+    for attempt in range(1, ROUNDS_AFTER_HANG_UP + 1):
+        await hang_up()
+        await gateway.session.budget.sleep(TIME_TO_NOTICE)
+        is_last = attempt == ROUNDS_AFTER_HANG_UP
+        reply = await gateway.send(gateway.write(), ABANDONED, options=ONCE, attempt=attempt, confirming=is_last)
+        if is_last or not reply.failure:
+            return
+        if reply.status == 429 and not _suggests_leaked_slot(gateway, reply):
+            await gateway.send(gateway.write(), ABANDONED, attempt=attempt + 1)  # it may be the rate limit
+            return
+        await gateway.session.budget.sleep(min(advised_wait(reply) or attempt, gateway.session.patience / 2))
+
+
+def _suggests_leaked_slot(gateway: Gateway, refusal: Reply) -> bool:
+    with gateway.session.books() as accounts:
+        has_headroom = accounts.window(gateway.model).has_headroom
+    return has_headroom or re.search("parallel|concurren", refusal.gist) is not None

@@ -1,0 +1,1 @@
+"""Cases for Square1's own clauses."""

@@ -1,0 +1,1 @@
+"""Cases for SubQ's own clauses."""

@@ -1,0 +1,64 @@
+"""JSON values read tolerantly: a value of the wrong type becomes None or empty.
+
+The schema reports a wrong type, once, and the rules about meaning go on with the rest.
+"""
+
+from typing import Any
+
+import msgspec
+
+from wireproof.wire.exchange import Json
+
+LARGEST_NUMBER = 1e30  # arithmetic on anything larger could overflow a float
+_decode = msgspec.json.Decoder().decode
+
+
+def parse_json(data: bytes | str) -> tuple[Any, str]:
+    """Parse strict JSON. Returns (value, ""), or (None, what is wrong)."""
+    try:
+        return _decode(data), ""
+    except (msgspec.DecodeError, UnicodeError) as error:
+        return None, str(error)
+    except RecursionError:
+        return None, "nested too deeply to read"
+
+
+def as_dict(value: Any) -> Json:
+    return value if type(value) is dict else {}
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if type(value) is list else []
+
+
+def as_text(value: Any) -> str:
+    return value if type(value) is str else ""
+
+
+def as_int(value: Any) -> int | None:
+    if type(value) is int:
+        return value
+    if type(value) is float and value.is_integer():  # JSON Schema counts 2.0 as an integer
+        return int(value)
+    return None
+
+
+def as_number(value: Any) -> float | None:
+    is_number = type(value) in (int, float) and abs(value) < LARGEST_NUMBER
+    return value if is_number else None
+
+
+def preview(value: Any, limit: int = 160) -> str:
+    """Show a value as short JSON, or bytes as short text."""
+    try:
+        data = value if isinstance(value, bytes) else msgspec.json.encode(value)
+    except (RecursionError, UnicodeError):
+        return "a value that cannot be shown"
+    text = data[: 4 * limit + 4].decode(errors="backslashreplace")  # a character takes up to 4 bytes
+    if len(text) > limit:
+        return text[: limit - 1] + "…"
+    return text or "nothing"
+
+
+def without_nulls(fields: Json) -> Json:
+    return {name: value for name, value in fields.items() if value is not None}
