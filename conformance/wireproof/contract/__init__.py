@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from wireproof.contract.document import Operation, operations, placed
+from wireproof.contract.events import TypedEvents, event_schema
 from wireproof.contract.profile import Definition, load_definition, merge
 from wireproof.contract.references import json_schema, load_bundled
 from wireproof.contract.schema import Schema
@@ -43,16 +44,16 @@ class Contract:
         return next((op for op in self.operations.values() if op.matches(method, path)), None)
 
     @cached_property
-    def event(self) -> Schema:
+    def event(self) -> Schema | TypedEvents:
         """The schema of a stream frame. Ours refers by name to the loaded document's other schemas."""
         if documented := self.generation.event(self.protocol.event_key):
-            return documented
+            return event_schema(documented)
         own, vendor = self.definition.document, self.definition.vendor_document or {}
         document = merge(own, {key: value for key, value in vendor.items() if key != "paths"})
         schemas = own.get("components", {}).get("schemas", {}) | vendor.get("components", {}).get("schemas", {})
         reference = f"#/components/schemas/{self.protocol.event_schema}"
         with placed(reference):
-            return Schema(json_schema(document | {"components": {"schemas": schemas}}, {"$ref": reference}))
+            return event_schema(json_schema(document | {"components": {"schemas": schemas}}, {"$ref": reference}))
 
     def answer_rule(self, kind: str, cause: str) -> str | None:
         """The rule that says which status and code this request must get."""
@@ -74,7 +75,8 @@ class Contract:
         for name, operation in self.operations.items():
             if everything or name in self.protocol_operations:
                 _ = operation.request, [operation.documented(key) for key in operation.statuses]
-        _ = self.event
+        with placed("#/paths"):
+            Schema(self.event.source)
 
 
 class Contracts:

@@ -85,13 +85,13 @@ class Operation:
                 return None
             return Schema(json_schema(self._document, content[JSON].get("schema", {}), unsent="readOnly"))
 
-    def event(self, key: str) -> Schema | None:
+    def event(self, key: str) -> Json | None:
         """The schema of one stream frame, if the document gives one. It is known by its property `key`."""
         with placed(f"{self._place}/responses/200"):
             content = follow(self._document, self._node.get("responses", {}).get("200", {})).get("content", {})
             entry = content.get("text/event-stream") or {}
             node = self._find_event(entry.get("schema", {}), key, depth=4)
-            return Schema(json_schema(self._document, node)) if node else None
+            return json_schema(self._document, node) if node else None
 
     def _find_event(self, node: Any, key: str, depth: int) -> Json | None:
         """Documents give the frame itself, or wrap it in a union of events, each with its `data`."""
@@ -100,6 +100,8 @@ class Operation:
         if key in properties or "allOf" in schema:
             return schema
         inner = [*schema.get("oneOf", ()), *schema.get("anyOf", ())]
+        if len([part for part in inner if self._find_event(part, key, 0)]) > 1:
+            return schema
         inner += [part for part in (properties.get("data"), schema.get("items")) if part]
         return next(filter(None, (self._find_event(part, key, depth - 1) for part in inner)), None) if depth else None
 
@@ -109,7 +111,9 @@ def operations(document: Json, wanted: tuple[str, ...]) -> dict[str, Operation]:
     if not str(document.get("openapi")).startswith(("3.0", "3.1")):
         raise InputError(f"#/openapi: expected version 3.0 or 3.1, not {document.get('openapi')!r:.40}")
     with placed("#/paths"):
-        paths = [entry for entry in document.get("paths", {}).items() if entry[0].startswith("/")]
+        paths = [
+            entry for entry in document.get("paths", {}).items() if entry[0].startswith("/") and "?" not in entry[0]
+        ]
     found = []
     for path, item in sorted(paths, key=lambda entry: entry[0].count("{")):
         with placed(f"#/paths/{escape(path)}"):

@@ -76,6 +76,7 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True):
     resetting: tuple[str, ...] = ()
     request_id_header: str = ""
     unmetered_prefix: str = ""
+    reference: Json = {}  # the dialect in which the reference gateway plays this profile
 
     def meters(self, model: str) -> bool:
         """A request on the user's own provider key needs no quota fields."""

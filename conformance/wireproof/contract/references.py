@@ -97,6 +97,8 @@ def json_schema(document: Json, root: Any, unsent: str = "writeOnly") -> Json:
         schema |= {key: convert(node[key]) for key in _ONE if key in node}
         schema |= {key: [convert(item) for item in node[key]] for key in _MANY if key in node}
         schema |= {key: {name: convert(sub) for name, sub in node[key].items()} for key in _NAMED if key in node}
+        if "discriminator" in node and "oneOf" in schema and "anyOf" not in schema:
+            schema["anyOf"] = schema.pop("oneOf")  # the tag chooses the branch, so a value may fit others too
         if node.get("format") == "date-time":  # other formats are hints, which real traffic ignores
             schema["format"] = "date-time"
         if isinstance(schema.get("required"), bool):  # a common slip: `required: true` on a property
