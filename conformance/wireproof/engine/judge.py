@@ -51,6 +51,12 @@ class Judge:
         self.unanswered: dict[tuple[str, str, str, bytes], str] = {}
         self.spend = Spend()
         self._timelines = 0
+        self.incomplete: list[str] = []
+        self.passed_over_by_file: Counter[tuple[str, str]] = Counter()
+
+    def pass_over(self, file: str, what: str, count: int = 1, *, unjudged: bool = False) -> None:
+        self.passed_over += count
+        self.passed_over_by_file[file, what] += count
 
     def add(self, exchange: Exchange) -> Outcomes:
         """Judge one more exchange in this process."""

@@ -31,6 +31,12 @@ class Run(Struct, kw_only=True):
     features: dict[str, list[str]] = {}  # by model
     features_by_protocol: dict[str, dict[str, list[str]]] = {}  # and then by model
     unavailable: dict[str, str] = {}  # why a model could not be tested at all
+    unavailable_by_protocol: dict[str, dict[str, str]] = {}  # the same, where it holds for one protocol only
+    not_served: dict[str, str] = {}  # why a protocol in `protocols` was not tested
+    also_served: list[str] = []  # protocols that the gateway serves and the run did not test
+    learned: dict[str, list[str]] = {}  # what the run found out about each model, in sentences
+    plugins: dict[str, str] = {}  # SHA-256 by name
+    weakened: list[str] = []  # each rule that a custom profile drops or lowers
     narrowed: list[str] = []  # how the user made it less than the full suite
     rules_left_out: list[str] = []
     stopped: list[str] = []  # why it did not finish
@@ -104,6 +110,14 @@ class ModelResult(Struct):
     protocol: str = DEFAULT.name
 
 
+class PassedOver(Struct):
+    """Recorded traffic that was not judged."""
+
+    file: str
+    what: str  # the endpoint, or the reason
+    count: int  # of exchanges; 0 for a whole file that was not read
+
+
 class Spend(Struct):
     requests: int = 0
     completions: int = 0
@@ -131,6 +145,7 @@ class Report(Struct, kw_only=True):
     incomplete: list[str] = []
     unreadable: list[str] = []
     passed_over: int = 0
+    passed_over_by_file: list[PassedOver] = []
     client_faults: int = 0
     client_examples: list[Example] = []
     spend: Spend | None = None
