@@ -107,6 +107,7 @@ class Options(Struct, gc=False, kw_only=True):
     model: str = ""
     stream: bool | None = None
     cap: int | None = None  # output tokens for each choice
+    cap_alias: str = ""  # the field that gave the cap, if it is not the protocol's usual one
     choices: int | None = None
     stops: tuple[str, ...] = ()
     tools: Sequence[Tool] = ()

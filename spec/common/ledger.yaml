@@ -160,6 +160,22 @@ requirements:
     place: Chat, stop
     why: Half a stop sequence, or a lost last word, corrupts parsed output.
     fix: Hold back text that may begin a stop, and flush it if generation ends first.
+  - id: limits.stop-spares-reasoning
+    says: A stop sequence in the model's reasoning does not end the answer.
+    level: should
+    basis: inferred
+    place: Stop sequences
+    why: The client gets an empty answer that looks complete.
+    fix: Match stops on the visible text only.
+    when: the model reasons
+  - id: prompt.all-used
+    says: Instructions, tool results and nested tool schemas each add to the input count.
+    level: should
+    basis: inferred
+    place: Request body
+    why: A part that is not counted was dropped, or a cache answered without looking at it. An agent then gets the same call again and again.
+    fix: Forward the whole request, and key any cache on all of it.
+    when: the gateway counts the prompt
   - id: stream.utf8
     says: A stream is valid UTF-8.
     level: must
@@ -207,7 +223,7 @@ requirements:
     source: HTML Standard, server-sent events
   - id: stream.closes
     says: The body ends cleanly soon after `[DONE]`.
-    level: should
+    level: must
     basis: inferred
     place: Streaming
     why: Clients that read to the end hang or raise, and the connection cannot be reused.
@@ -268,23 +284,32 @@ requirements:
     needs: tools
     when: the model calls a tool
   - id: tools.id-form
-    says: A call's id is more than its position number.
+    says: A call's id is more than its position number, and has 64 characters at most.
     level: should
     basis: inferred
     place: Tool calls
-    why: Such ids collide across the turns of one conversation.
+    why: Numbers collide across the turns of one conversation, and other providers refuse a history with a longer id.
     fix: Generate a random id for each call.
     needs: tools
     when: the model calls a tool
   - id: tools.ids-distinct
     says: The calls of one answer have different ids.
-    level: should
+    level: must
     basis: inferred
     place: Tool calls
     why: Results cannot be told apart.
     fix: Generate a random id for each call.
     needs: tools
     when: the model makes several calls
+  - id: tools.ids-fresh
+    says: A call's id was not used in an earlier answer.
+    level: should
+    basis: inferred
+    place: Tool calls
+    why: A history then holds two calls with one id, and their results cannot be told apart.
+    fix: Generate a random id for each call.
+    needs: tools
+    when: the model calls a tool
   - id: tools.arguments-once
     says: Fragments of the arguments are not sent twice.
     level: must
@@ -303,6 +328,15 @@ requirements:
     fix: Send `{}` for a tool without parameters, and relay every fragment.
     needs: tools
     when: the model calls a tool
+  - id: tools.cut-reports-cap
+    says: A call that the cap cuts short is reported as cut by the cap.
+    level: should
+    basis: inferred
+    place: Tool calls
+    why: A client takes the call for a whole one, and fails to parse its arguments.
+    fix: Let the cap decide the reason for ending, before the presence of a call does.
+    needs: tools
+    when: the cap ends within a call
   - id: tools.arguments-fit
     says: Arguments fit the tool's schema.
     level: should

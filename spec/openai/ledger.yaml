@@ -29,6 +29,29 @@ requirements:
     place: Chat completion object, created
     why: Milliseconds overflow 32-bit fields and read as dates far in the future.
     fix: Divide milliseconds by 1000.
+  - id: usage.once
+    says: Token counts come on one chunk of a stream only.
+    level: should
+    basis: inferred
+    place: Chat completion chunk object, usage
+    why: A client that adds up every chunk's usage counts too much.
+    fix: Send null as the usage of every chunk but one.
+    when: a stream reports usage
+  - id: usage.only-when-asked
+    says: A usage chunk with no choices comes only when `include_usage` asks for it.
+    level: should
+    basis: inferred
+    place: Chat, stream_options
+    why: Code that reads `choices[0]` of every chunk raises on it.
+    fix: Remove the usage chunk for a client that did not ask for it.
+  - id: usage.counts-every-choice
+    says: Usage counts the output of every choice.
+    level: should
+    basis: inferred
+    place: Usage object, completion_tokens
+    why: The cost of a request with `n` is understated.
+    fix: Add up the choices' tokens.
+    when: several choices reach the cap
   - id: stream.done-once
     says: '`[DONE]` is sent once.'
     level: should
@@ -71,6 +94,13 @@ requirements:
     place: Chat completion chunk object, choices
     why: Clients spread one answer over several choices.
     fix: Use the choice's number, not that of the chunk or of a content block.
+  - id: chunks.role-present
+    says: Some delta of each choice has the role.
+    level: must
+    basis: inferred
+    place: Chat completion chunk object, delta
+    why: openai-node's `.stream()` throws on a message without a role.
+    fix: 'Send `role: "assistant"` in the first delta.'
   - id: chunks.role
     says: The role comes in the first delta, and only there.
     level: should
@@ -124,19 +154,28 @@ requirements:
     when: the model calls a tool
   - id: tools.indexes
     says: Streamed calls are indexed 0, 1, 2.
-    level: should
+    level: must
     basis: inferred
     place: Tool calls, streaming
     why: Clients use the index as a list position.
     fix: Number the calls, not the upstream's content blocks.
     needs: tools
     when: the model calls a tool
+  - id: tools.name-once
+    says: A call's name is sent once.
+    level: must
+    basis: inferred
+    place: Tool calls, streaming
+    why: openai-python's `.stream()` and LangChain join the copies into a name that no tool has.
+    fix: Send only `index` and `arguments` in later deltas.
+    needs: tools
+    when: the model calls a tool
   - id: tools.opening-delta
-    says: A call's id, type and name come in its first delta, and the name is sent once.
+    says: A call's id and type come in its first delta, and later deltas hold no blank id or name.
     level: should
     basis: inferred
     place: Tool calls, streaming
-    why: Clients join repeated names, or overwrite real values with blanks.
+    why: A client that keeps the last value overwrites a real one with a blank.
     fix: Send only `index` and `arguments` in later deltas.
     needs: tools
     when: the model calls a tool
@@ -173,6 +212,24 @@ requirements:
     fix: Keep the order when you batch.
     needs: embeddings
     when: the embedding model is in service
+  - id: embeddings.encoding
+    says: A vector is numbers unless base64 was asked for, and base64 decodes to 32-bit floats.
+    level: must
+    basis: stated
+    place: Embeddings, encoding_format
+    why: The official SDKs ask for base64 and decode it as 32-bit floats.
+    fix: Encode little-endian 32-bit floats, and only on request.
+    needs: embeddings
+    when: the embedding model is in service
+  - id: embeddings.dimensions
+    says: '`dimensions` is honoured or refused, not ignored.'
+    level: should
+    basis: inferred
+    place: Embeddings, dimensions
+    why: A vector store of that size refuses the vector.
+    fix: Shorten the vector, or answer 400.
+    needs: embeddings
+    when: the gateway accepts dimensions
   - id: features.n
     says: '`n` is honoured or refused, not ignored.'
     level: should

@@ -49,6 +49,8 @@ paths:
               properties:
                 model: {type: string}
                 input: {type: [string, array]}
+                encoding_format: {enum: [float, base64, null]}
+                dimensions: {type: [integer, "null"], minimum: 1}
       responses:
         "200":
           description: One vector for each input.
@@ -170,7 +172,7 @@ components:
               required: [url]
               properties:
                 url: {type: string}
-                detail: {enum: [auto, low, high]}
+                detail: {enum: [auto, low, high, original]}
         - type: object
           required: [type]
           properties:

@@ -182,6 +182,11 @@ requirements:
     level: must
     basis: stated
     place: '401'
+  - id: auth.catalog-needs-key
+    level: must
+    basis: stated
+    place: bearerAuth
+    when: the gateway lists its models
   - id: accepts.legacy-key
     says: A legacy `ws-` key is still valid.
     level: must
@@ -301,6 +306,10 @@ requirements:
     why: Clients may validate or store ids by that form.
     fix: Replace the upstream's ids in both modes.
   - id: tools.arguments-json
+    level: must
+    basis: stated
+    place: ToolCall, arguments
+  - id: tools.cut-reports-cap
     level: must
     basis: stated
     place: ToolCall, arguments

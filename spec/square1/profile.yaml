@@ -1,5 +1,7 @@
 extends: openai
 drops:
+  - usage.only-when-asked
+  - usage.counts-every-choice
   - features.n
   - features.logprobs
   - features.response-format

@@ -34,6 +34,11 @@ requirements:
     place: Token limits
     why: Clients branch on the code to shorten the request.
     fix: Add the cap to the prompt's length before you accept it.
+  - id: refuses.long-input
+    says: Input that cannot fit the window gets 400 `context_length_exceeded`.
+    level: must
+    basis: stated
+    place: Token limits
   - id: reasoning.hidden
     says: Reasoning text is never returned, under any name, in messages or deltas.
     level: must

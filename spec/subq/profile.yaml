@@ -2,6 +2,8 @@ extends: openai
 drops:
   - accepts.catalog
   - accepts.images
+  - usage.only-when-asked
+  - usage.counts-every-choice
   - features.n
   - features.logprobs
   - features.response-format
@@ -26,6 +28,7 @@ answers:
   refuses.unknown-model: {status: [4XX]}
   refuses.zero-cap: {to: [invalid bound /max_tokens], status: [4XX]}
   refuses.huge-cap: {to: [invalid huge-cap], status: ["400"], code: context_length_exceeded}
+  refuses.long-input: {status: ["400"], code: context_length_exceeded}
   refuses.bad-effort: {to: [invalid effort made-up], status: [4XX]}
   refuses.media-parts: {to: [invalid part *], status: [4XX]}
   refuses.metadata-limits: {to: [invalid metadata-limit *], status: [4XX]}

@@ -25,6 +25,8 @@ class Trace(Struct, gc=False, array_like=True):
     request_id: str = ""  # from the profile's own header
     log_id: str = ""  # from x-request-id
     answer_id: str = ""
+    call_id: str = ""  # of its first tool call
+    call_id_at: str = ""
     streamed: bool = False
     twin: bytes = b""  # a digest of the request, less its mode
     input_tokens: int = 0
@@ -46,6 +48,8 @@ def trace_of(reply: Reply, contract: Contract) -> Trace:
     if not (answer and answer.choices and reply.whole) or reply.failure:
         return trace
     trace.answer_id = answer.id[:ID_KEPT]
+    if calls := answer.choices[0].calls:
+        trace.call_id, trace.call_id_at = calls[0].id[:ID_KEPT], calls[0].id_at
     trace.streamed = reply.stream is not None
     if reply.options.native and not (reply.stream and reply.stream.malformed):
         _note_answer(reply, trace)
@@ -75,6 +79,7 @@ class WithHistory(Struct, gc=False):
 
     now: Trace
     same_id: str | None  # where its completion id was last seen
+    same_call_id: str | None
     same_request_id: str | None
     same_log_id: str | None
     twin: Trace | None  # the same request in the other mode
@@ -113,6 +118,7 @@ class History:
     def __init__(self) -> None:
         self.totals = Totals(Counter())
         self._ids, self._request_ids, self._log_ids = _Window[str](), _Window[str](), _Window[str]()
+        self._call_ids = _Window[str]()
         self._twins = _Window[Trace]()
         self._metered: deque[Trace] = deque(maxlen=32)
 
@@ -125,6 +131,7 @@ class History:
         return WithHistory(
             trace,
             self._ids.swap(trace.answer_id, source),
+            self._call_ids.swap(trace.call_id, source) if trace.call_id else None,
             self._request_ids.swap(trace.request_id, source),
             self._log_ids.swap(trace.log_id, source),
             twin if twin and twin.streamed != trace.streamed else None,

@@ -46,6 +46,7 @@ class Context(Struct, frozen=True, omit_defaults=True, gc=False, kw_only=True):
 
     second: bool = False  # this is a second sample, sent because the first could have been chance
     fails: bool = False  # the scripted upstream was told to fail
+    trial: bool = False  # if this request fails, smaller ones follow, and only the last is held against the gateway
     named: bool = False  # the user named this other model, so the run needs its answer
     authorization: str | None = None  # a made-up credential that was sent in place of the key; "" for none
     models: tuple[str, ...] = ()  # those under test, which the model list should hold

@@ -40,6 +40,9 @@ def read_options(body: Json) -> Options:
 
 
 def _read_sampling(body: Json, options: Options) -> None:
+    newer_cap = as_int(body.get("max_completion_tokens"))
+    if newer_cap is not None and (options.cap is None or newer_cap > options.cap):  # a server may go by either
+        options.cap, options.cap_alias = newer_cap, "max_completion_tokens"
     options.choices = max(as_int(body.get("n")) or 1, 1)
     options.temperature = as_number(body.get("temperature"))
     options.top_p = as_number(body.get("top_p"))
@@ -117,7 +120,7 @@ def write_request(prompt: Prompt) -> Json:
     fields = {
         "model": prompt.model,
         "messages": [written for message in prompt.messages for written in write_message(message)],
-        "max_tokens": prompt.cap,
+        prompt.cap_alias or "max_tokens": prompt.cap,
         "n": prompt.choices if prompt.choices != 1 else None,
         "stop": list(prompt.stops) or None,
         "tools": [_write_tool(tool) for tool in prompt.tools] or None,

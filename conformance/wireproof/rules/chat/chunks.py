@@ -105,7 +105,14 @@ def finish_key_present(seen: Chunks) -> Findings:
                 return
 
 
-@rule("chunks.role", when=_has_choices, after=_UNREADABLE)
+@rule("chunks.role-present", when=_has_choices, after=_UNREADABLE)
+def role_is_present(seen: Chunks) -> Findings:
+    for choice in seen.choices:
+        if not any(piece.message.get("role") for piece in choice.deltas):
+            yield Finding(choice.deltas[0].within("/role"), '"assistant" in some delta', "no delta has a role")
+
+
+@rule("chunks.role", when=_has_choices, after=[*_UNREADABLE, "chunks.role-present"])
 def role_first_and_once(seen: Chunks) -> Findings:
     for choice in seen.choices:
         opening = next((piece for piece in choice.deltas if piece.message), choice.deltas[0])

@@ -5,7 +5,6 @@ from msgspec import UNSET
 from wireproof.rules.chat.views import Chunks, Completion
 from wireproof.rules.registry import Finding, Findings, Group, Undecided, rule
 from wireproof.rules.views import Probe
-from wireproof.wire.values import as_int
 
 _UNREADABLE = (Group.FRAMING, "choices.present", "chunks.schema")
 
@@ -29,11 +28,11 @@ def stream_usage(seen: Chunks) -> Findings:
         yield Finding("end of stream", "a chunk with usage, or a refusal", "none")
 
 
-@rule("features.max-completion-tokens", when=lambda seen: as_int(seen.options.native.get("max_completion_tokens")))
+@rule("features.max-completion-tokens", when=lambda seen: seen.options.cap_alias, after=["limits.cap"])
 def max_completion_tokens(seen: Completion) -> Findings:
-    cap = seen.options.native["max_completion_tokens"] * (seen.options.choices or 1)
+    cap = (seen.options.cap or 0) * (seen.options.choices or 1)
     used = seen.reply.output_tokens or len(seen.reply.text.split()) // 2
-    if used > cap and not seen.answer.shows_reasoning:
+    if used > cap > 0 and not seen.answer.shows_reasoning:
         yield Finding("body", f"at most {cap} tokens, or a refusal", f"{used} tokens")
 
 

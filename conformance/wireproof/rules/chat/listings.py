@@ -1,41 +1,110 @@
 """The model list and embeddings, beyond their schemas."""
 
+import base64
 import math
+import struct
+
+from msgspec import Struct
 
 from wireproof.protocols.base import MODELS
 from wireproof.protocols.chat import EMBEDDINGS
 from wireproof.rules.chat.views import Listing
-from wireproof.rules.registry import Finding, Findings, rule
-from wireproof.wire.values import as_dict, as_list, as_number, preview
+from wireproof.rules.registry import Finding, Findings, rule, view
+from wireproof.rules.views import Evidence
+from wireproof.wire.exchange import Json
+from wireproof.wire.values import as_dict, as_int, as_list, as_number, preview
+
+FLOAT_SIZE = 4  # bytes for each number in a base64 vector
+FAR_APART = 100  # times the distance between two vectors that should be equal
 
 
-def _inputs(listing: Listing) -> list[object]:
-    sent = as_dict(listing.reply.sent).get("input")
-    one_text = type(sent) is str or (as_list(sent) and type(as_list(sent)[0]) is int)  # or one list of token ids
-    return [sent] if one_text else as_list(sent)
+class KnownLength(Struct):
+    """How many numbers this model's vectors had when they were sent as numbers."""
+
+    length: int
 
 
-@rule("models.lists-tested", when=lambda listing: listing.operation == MODELS and listing.reply.intent)
-def lists_tested(listing: Listing) -> Findings:
-    names = [entry.get("id") for entry in listing.entries]
-    for model in listing.reply.intent.context.models if listing.reply.intent else ():
-        if listing.contract.profile.meters(model) and model not in names and f"{model}:latest" not in names:
+class Embeddings(Evidence):
+    """An embeddings response that fits its schema, with the request for it."""
+
+    request: Json
+    entries: list[Json]
+    vectors: list[list[float] | None]  # None for a string that is no base64 of whole numbers
+
+
+@view()
+def embeddings(seen: Listing) -> Embeddings | None:
+    if seen.operation != EMBEDDINGS:
+        return None
+    vectors = [_read_vector(entry.get("embedding")) for entry in seen.entries]
+    return Embeddings(seen.reply, seen.contract, as_dict(seen.reply.sent), seen.entries, vectors)
+
+
+def _read_vector(value: object) -> list[float] | None:
+    if not isinstance(value, str):
+        return [as_number(item) or 0 for item in as_list(value)]
+    try:
+        data = base64.b64decode("".join(value.split()), validate=True)
+        return list(struct.unpack(f"<{len(data) // FLOAT_SIZE}f", data))
+    except (ValueError, struct.error):
+        return None
+
+
+@rule("models.lists-tested", when=lambda seen: seen.operation == MODELS and seen.reply.intent)
+def lists_tested(seen: Listing) -> Findings:
+    assert seen.reply.intent
+    names = [entry.get("id") for entry in seen.entries]
+    for model in seen.reply.intent.context.models:
+        spellings = (model, f"{model}:latest", f"models/{model}")  # as Ollama and Gemini list theirs
+        if seen.contract.profile.meters(model) and not any(name in names for name in spellings):
             yield Finding("/data", f"an entry for {model}", preview(names))
 
 
-@rule("embeddings.one-per-input", when=lambda listing: listing.operation == EMBEDDINGS and _inputs(listing))
-def one_per_input(listing: Listing) -> Findings:
-    inputs = _inputs(listing)
-    indexes = [entry.get("index") for entry in listing.entries]
-    vectors = [entry.get("embedding") for entry in listing.entries]
-    lengths = {len(vector) if isinstance(vector, list | str) else 0 for vector in vectors}
+@rule("embeddings.encoding")
+def encoding(seen: Embeddings) -> Findings:
+    wants_numbers = seen.request and seen.request.get("encoding_format") != "base64"
+    known = seen.reply.intent.context.read(KnownLength) if seen.reply.intent else None
+    for position, (entry, vector) in enumerate(zip(seen.entries, seen.vectors, strict=True)):
+        at, value = f"/data/{position}/embedding", entry.get("embedding")
+        if not isinstance(value, str):
+            continue
+        if wants_numbers:
+            yield Finding(at, "numbers, as base64 was not asked for", preview(value, 60))
+        elif vector is None:
+            yield Finding(at, "base64 of 32-bit floats", preview(value, 60))
+        elif known and len(vector) != known.length:
+            yield Finding(at, f"base64 of {known.length} 32-bit floats", f"the bytes of {len(vector)}")
+
+
+def _inputs(seen: Embeddings) -> list[object]:
+    sent = seen.request.get("input")
+    is_one_list_of_token_ids = bool(as_list(sent)) and type(as_list(sent)[0]) is int
+    return [sent] if type(sent) is str or is_one_list_of_token_ids else as_list(sent)
+
+
+@rule("embeddings.one-per-input", when=lambda seen: _inputs(seen) and None not in seen.vectors)
+def one_per_input(seen: Embeddings) -> Findings:
+    inputs, vectors = _inputs(seen), [vector or [] for vector in seen.vectors]
+    indexes = [entry.get("index") for entry in seen.entries]
+    lengths = {len(vector) for vector in vectors}
     if indexes != list(range(len(inputs))):
         yield Finding("/data", f"{len(inputs)} vectors, indexed in order", f"indexes {preview(indexes)}")
     elif len(lengths) > 1 or 0 in lengths:
         yield Finding("/data", "vectors of one length", f"lengths {sorted(lengths)}")
     elif len(inputs) == 3 and inputs[0] == inputs[1] != inputs[2]:
-        same, twin, other = ([as_number(item) or 0 for item in as_list(vector)] for vector in vectors)
-        if len(same) == len(twin) == len(other) and math.dist(same, twin) > 100 * min(
-            math.dist(twin, other), math.dist(same, other)
-        ):
+        first, second, other = vectors
+        if math.dist(first, second) > FAR_APART * min(math.dist(first, other), math.dist(second, other)):
             yield Finding("/data", "equal vectors for the two equal inputs", "the equal vectors are elsewhere")
+
+
+@rule(
+    "embeddings.dimensions",
+    when=lambda seen: as_int(seen.request.get("dimensions")),
+    after=["embeddings.encoding", "embeddings.one-per-input"],
+)
+def dimensions(seen: Embeddings) -> Findings:
+    wanted = seen.request["dimensions"]
+    for position, vector in enumerate(seen.vectors):
+        if vector is not None and len(vector) != wanted:
+            yield Finding(f"/data/{position}/embedding", f"{wanted} numbers, or a refusal", f"{len(vector)} numbers")
+            return

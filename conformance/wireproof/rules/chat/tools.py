@@ -31,14 +31,19 @@ def _has_blank_id_or_name(entry: Json) -> bool:
     return "" in (entry.get("id"), as_dict(entry.get("function")).get("name"))
 
 
-@rule("tools.opening-delta", when=_calls, after=INCOMPLETE)
+@rule("tools.name-once", when=_calls, after=INCOMPLETE)
+def name_is_sent_once(seen: Chunks) -> Findings:
+    for call in _calls(seen):
+        if len(call.names) > 1 and len(set(call.names)) == 1:
+            yield Finding(call.name_at, "the name in one delta", f"{len(call.names)} times")
+
+
+@rule("tools.opening-delta", when=_calls, after=[*INCOMPLETE, "tools.name-once"])
 def opening_delta(seen: Chunks) -> Findings:
     for call in _calls(seen):
         opening, *later = call.entries
         blanks = [entry for entry in later if _has_blank_id_or_name(entry)]
-        if len(call.names) > 1 and len(set(call.names)) == 1:
-            yield Finding(call.name_at, "the name in one delta", f"{len(call.names)} times")
-        elif not (opening.get("type") and opening.get("id")):
+        if not (opening.get("type") and opening.get("id")):
             yield Finding(call.at, "id and type in the call's first delta", preview(opening))
         elif blanks:
             yield Finding(call.at, "id and name left out of later deltas", preview(blanks[0]))
@@ -47,7 +52,7 @@ def opening_delta(seen: Chunks) -> Findings:
 @rule(
     "tools.finish",
     when=lambda seen: seen.options.tools or seen.reply.calls,
-    after=[*UNASSEMBLED, Group.FINISH, "tools.choice"],
+    after=[*UNASSEMBLED, Group.FINISH, "tools.choice", "tools.cut-reports-cap"],
 )
 def finish_matches_calls(seen: Completion) -> Findings:
     request = seen.options.native

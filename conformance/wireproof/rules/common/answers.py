@@ -5,71 +5,89 @@ from wireproof.rules.registry import Finding, Findings, Rule, Undecided, rule
 from wireproof.rules.views import Probe
 from wireproof.wire.values import preview
 
-ABANDONED = "after-abandon"
+ABANDONED = "after-abandon"  # the cause of the request that follows a hang-up
 
 
 def answer_rule(name: str) -> Rule:
     """The rule for one entry of `answers`. A vendor's profile can add entries, and so rules."""
-    return Rule(name, Probe, _answered, lambda probe: probe.answer_rule == name, frozenset({"errors.code-status"}))
+    return Rule(name, Probe, _got_due_answer, lambda seen: seen.answer_rule == name, frozenset({"errors.code-status"}))
 
 
-def _answered(probe: Probe) -> Findings:
-    reply, due = probe.reply, probe.contract.profile.answers[probe.answer_rule or ""]
-    wanted = f"{' or '.join(due.status)} {due.code}".strip() + _occasion(probe)
-    # A 401 or 403 is the answer to an invalid request only once the control has shown that the key still works.
-    is_denied = probe.intent.kind == "invalid" and reply.status in DENIED and _keeps_failing(probe)
-    if probe.intent.kind == "scripted" and not reply.refused:
-        yield Undecided("the failure was not reported by a status")
-    elif reply.status is None or (reply.failure and probe.intent.kind != "scripted" and not is_denied):
-        yield Undecided(f"the gateway gave {reply.failure}")
+def _got_due_answer(seen: Probe) -> Findings:
+    reply, due = seen.reply, seen.contract.profile.answers[seen.answer_rule or ""]
+    expected = f"{' or '.join(due.status)} {due.code}".strip() + _occasion(seen)
+    if reason := _why_undecided(seen):
+        yield Undecided(reason)
     elif reply.code in due.unless:
         yield Undecided(f"the request was refused for another reason, {reply.code}")
-    elif not due.allows(reply.status):
-        yield Finding("status", wanted, reply.gist)
-    elif due.code and reply.error and reply.error.get("code", "") == reply.code != due.code:
-        yield Finding("/error/code", wanted, preview(reply.code) if reply.code else "it is missing")
+    elif seen.context.trial and not due.allows(reply.status or 0):
+        yield Undecided("the request was refused, and its parts were then tried apart")
+    elif not due.allows(reply.status or 0):
+        yield Finding("status", expected, reply.gist)
+    elif due.code and reply.code != due.code and _has_readable_code(seen):
+        yield Finding("/error/code", expected, preview(reply.code) if reply.code else "it is missing")
 
 
-def _occasion(probe: Probe) -> str:
-    return f" ({probe.intent.kind} request: {probe.intent.cause})"
+def _why_undecided(seen: Probe) -> str:
+    reply, kind = seen.reply, seen.intent.kind
+    if kind == "scripted":
+        return "" if reply.refused else "the failure was not reported by a status"
+    # A 401 or 403 is the answer to an invalid request only once the control has shown that the key still works.
+    is_denied_for_itself = kind == "invalid" and reply.status in DENIED and _keeps_failing(seen)
+    if reply.status is None or (reply.failure and not is_denied_for_itself):
+        return f"the gateway gave {reply.failure}"
+    return ""
 
 
-def _keeps_failing(probe: Probe) -> bool:
+def _has_readable_code(seen: Probe) -> bool:
+    """A code that is no string, or an error with no envelope, is for `errors.envelope` to report."""
+    error = seen.reply.error
+    return bool(error) and isinstance(error.get("code", ""), str)
+
+
+def _occasion(seen: Probe) -> str:
+    return f" ({seen.intent.kind} request: {seen.intent.cause})"
+
+
+def _keeps_failing(seen: Probe) -> bool:
     """Whether the gateway kept failing on this request alone. A 429 or our own deadline proves nothing."""
-    reply = probe.reply
-    failed = reply.failure and reply.status != 429 and not reply.timed_out
-    return bool(probe.intent.confirming and failed and not reply.is_out_of_reach)
+    reply = seen.reply
+    has_failed = reply.failure and reply.status != 429 and not reply.timed_out
+    return bool(seen.intent.confirming and has_failed and not (reply.is_out_of_reach or seen.context.trial))
 
 
-def _repeated(probe: Probe, expected: str) -> Finding:
-    reply = probe.reply
+def _repeated_failure(seen: Probe, expected: str) -> Finding:
+    reply = seen.reply
     at = "status" if reply.refused else "end of body"
     if reply.stream and reply.stream.error:
         at = reply.stream.error.at
-    return Finding(at, expected + _occasion(probe), f"{reply.gist} (attempt {probe.intent.attempt})")
+    return Finding(at, expected + _occasion(seen), f"{reply.gist} (attempt {seen.intent.attempt})")
 
 
-@rule("errors.no-repeated-failure", when=lambda probe: probe.intent.kind == "valid" and probe.intent.cause != ABANDONED)
-def no_repeated_failure(probe: Probe) -> Findings:
-    if _keeps_failing(probe):
-        yield _repeated(probe, "a whole answer")
-    elif probe.reply.failure:
-        yield Undecided(f"the gateway gave {probe.reply.failure}")
+@rule("errors.no-repeated-failure", when=lambda seen: seen.intent.kind == "valid" and seen.intent.cause != ABANDONED)
+def no_repeated_failure(seen: Probe) -> Findings:
+    if _keeps_failing(seen):
+        yield _repeated_failure(seen, "a whole answer")
+    elif seen.reply.failure:
+        yield Undecided(f"the gateway gave {seen.reply.failure}")
 
 
-@rule("errors.no-5xx-on-bad-input", when=lambda probe: probe.intent.kind in ("invalid", "optional"))
-def no_5xx_on_bad_input(probe: Probe) -> Findings:
-    if _keeps_failing(probe) and not probe.reply.stream and (probe.reply.status or 500) // 100 != 4:
-        yield _repeated(probe, "a refusal in the 400s")
-    elif _keeps_failing(probe) and probe.reply.stream:
-        yield _repeated(probe, "a refusal in the 400s, before any stream")
-    elif probe.reply.failure:
-        yield Undecided(f"the gateway gave {probe.reply.failure}")
+@rule("errors.no-5xx-on-bad-input", when=lambda seen: seen.intent.kind in ("invalid", "optional"))
+def no_5xx_on_bad_input(seen: Probe) -> Findings:
+    reply = seen.reply
+    if not reply.failure:
+        return
+    if not _keeps_failing(seen) or reply.status in range(400, 500):
+        yield Undecided(f"the gateway gave {reply.failure}")
+    elif reply.stream:
+        yield _repeated_failure(seen, "a refusal in the 400s, before any stream")
+    else:
+        yield _repeated_failure(seen, "a refusal in the 400s")
 
 
-@rule("concurrency.works-after-abandon", when=lambda probe: probe.intent.cause == ABANDONED)
-def works_after_abandon(probe: Probe) -> Findings:
-    if probe.reply.failure and probe.intent.confirming:
-        yield _repeated(probe, "an answer")
-    elif probe.reply.failure:
-        yield Undecided(f"the gateway gave {probe.reply.failure}")
+@rule("concurrency.works-after-abandon", when=lambda seen: seen.intent.cause == ABANDONED)
+def works_after_abandon(seen: Probe) -> Findings:
+    if seen.reply.failure and seen.intent.confirming:
+        yield _repeated_failure(seen, "an answer")
+    elif seen.reply.failure:
+        yield Undecided(f"the gateway gave {seen.reply.failure}")

@@ -1,4 +1,4 @@
-"""Rules that need more than one exchange."""
+"""Rules that need more than one exchange. A twin is the same request in the other mode, plain or streamed."""
 
 from itertools import takewhile
 
@@ -6,58 +6,98 @@ from wireproof.rules.history import TEXT_KEPT, Trace, WithHistory
 from wireproof.rules.registry import Finding, Findings, Undecided, rule
 from wireproof.wire.values import preview
 
-
-def _modes(seen: WithHistory) -> tuple[Trace, Trace]:
-    """The plain twin, then the streamed one."""
-    twin = seen.twin or seen.now
-    return (twin, seen.now) if seen.now.streamed else (seen.now, twin)
+FEWEST_TOKENS = 4  # two shorter answers may differ by a word and still count alike
 
 
-def _shared(one: list[str], other: list[str]) -> int:
-    """How many words two texts share at their start."""
-    return sum(takewhile(bool, map(str.__eq__, one, other)))
+def _plain_and_streamed(seen: WithHistory) -> tuple[Trace, Trace]:
+    assert seen.twin
+    return (seen.twin, seen.now) if seen.now.streamed else (seen.now, seen.twin)
+
+
+def _against_twin(seen: WithHistory, at: str, expected: str, actual: str) -> Finding:
+    """A finding on the later of two twins. `expected` is of the plain one, and `actual` of the streamed one."""
+    assert seen.twin
+    plain, streamed = _plain_and_streamed(seen)
+    return Finding(at, f"{expected}, as in {plain.source}", f"{actual} in {streamed.source}", at, seen.twin.source)
 
 
 @rule("identity.unique", when=lambda seen: seen.now.answer_id)
 def ids_unique(seen: WithHistory) -> Findings:
     if seen.same_id is not None:
-        yield Finding("/id", "a new id", f"{preview(seen.now.answer_id)}, as in {seen.same_id}")
+        yield Finding("/id", "a new id", f"{preview(seen.now.answer_id)}, as in {seen.same_id}", "/id", seen.same_id)
+
+
+@rule(
+    "tools.ids-fresh",
+    when=lambda seen: seen.now.call_id,
+    after=["identity.unique", "tools.id-form", "tools.ids-distinct"],
+)
+def call_ids_fresh(seen: WithHistory) -> Findings:
+    if earlier := seen.same_call_id:
+        yield Finding(seen.now.call_id_at, "a new id", f"{preview(seen.now.call_id)}, as in {earlier}", "body", earlier)
 
 
 @rule("twins.prompt-tokens", when=lambda seen: seen.twin and seen.twin.input_tokens and seen.now.input_tokens)
 def twins_count_alike(seen: WithHistory) -> Findings:
-    plain, streamed = _modes(seen)
+    plain, streamed = _plain_and_streamed(seen)
     if plain.input_tokens != streamed.input_tokens:
-        expected = f"{plain.input_tokens} prompt tokens, as in {plain.source}"
-        yield Finding("body", expected, f"{streamed.input_tokens} in {streamed.source}")
+        yield _against_twin(seen, "body", f"{plain.input_tokens} prompt tokens", str(streamed.input_tokens))
 
 
 @rule("twins.no-garbling", when=lambda seen: seen.twin)
 def no_garbling(seen: WithHistory) -> Findings:
-    plain, streamed = _modes(seen)
+    plain, streamed = _plain_and_streamed(seen)
     if streamed.garbled and not plain.garbled:
-        yield Finding("body", f"no U+FFFD, as in {plain.source}", f"{preview(streamed.text)} in {streamed.source}")
+        yield _against_twin(seen, "body", "no U+FFFD", preview(streamed.text))
 
 
-@rule(
-    "twins.no-text-lost",
-    when=lambda seen: seen.twin and seen.twin.text + seen.now.text,
-    after=("twins.no-garbling",),
-)
+@rule("twins.no-text-lost", when=lambda seen: seen.twin and seen.twin.text + seen.now.text, after=["twins.no-garbling"])
 def no_text_lost(seen: WithHistory) -> Findings:
-    """A model may answer twice differently, but not with the same tokens and whole words missing."""
-    plain, streamed = _modes(seen)
-    whole, part = (trace.text.strip().rstrip("\ufffd").split() for trace in (plain, streamed))
-    if whole == part:
+    """A model may answer twice differently, but not with the same tokens and some of them missing."""
+    plain, streamed = _plain_and_streamed(seen)
+    if _trimmed(plain) == _trimmed(streamed):
         return
-    uncounted = not streamed.output_tokens and (plain.finish == "cap" or not part)
-    alike = plain.finish and plain.finish == streamed.finish and len(plain.text) < TEXT_KEPT
-    as_long = plain.output_tokens > 3 and (uncounted or streamed.output_tokens == plain.output_tokens)
-    has_a_hole = len(part) < len(whole) and len(part) <= _shared(whole, part) + _shared(whole[::-1], part[::-1])
-    sooner, later = sorted((plain.text, streamed.text), key=len)
-    stops_at_marker = "[DONE]" in later and sooner.strip() == later.partition("[DONE]")[0].strip() != ""
-    if (alike and as_long and has_a_hole) or (stops_at_marker and alike):
-        expected = f"{preview(plain.text)}, as in {plain.source}"
-        yield Finding("body", expected, f"{preview(streamed.text)} in {streamed.source}")
-    else:
+    ended_alike = plain.finish and plain.finish == streamed.finish and len(plain.text) < TEXT_KEPT
+    shows_loss = (
+        _lost_words(plain, streamed) or _lost_white_space(plain, streamed) or _stopped_at_marker(plain, streamed)
+    )
+    if ended_alike and shows_loss:
+        yield _against_twin(seen, "body", preview(plain.text), preview(streamed.text))
+    elif _trimmed(plain).split() != _trimmed(streamed).split():
         yield Undecided("the model answered differently in the two modes")
+
+
+def _trimmed(trace: Trace) -> str:
+    return trace.text.strip().rstrip("\ufffd")
+
+
+def _common_start(one: list[str], other: list[str]) -> int:
+    """How many words two texts share at their start."""
+    return sum(takewhile(bool, map(str.__eq__, one, other)))
+
+
+def _lost_words(plain: Trace, streamed: Trace) -> bool:
+    """Whether the stream is the plain answer with one run of words missing, though as many tokens were written."""
+    whole, part = _trimmed(plain).split(), _trimmed(streamed).split()
+    if streamed.output_tokens:
+        is_as_long = streamed.output_tokens == plain.output_tokens
+    else:
+        is_as_long = plain.finish == "cap" or not part
+    shared = _common_start(whole, part) + _common_start(whole[::-1], part[::-1])
+    return plain.output_tokens >= FEWEST_TOKENS and is_as_long and len(part) < len(whole) and len(part) <= shared
+
+
+def _lost_white_space(plain: Trace, streamed: Trace) -> bool:
+    """Whether words that are apart in the plain answer run together in the stream, or its line breaks are gone."""
+    whole, part = _trimmed(plain), _trimmed(streamed)
+    if "".join(whole.split()) != "".join(part.split()) or streamed.output_tokens not in (0, plain.output_tokens):
+        return False
+    is_counted_alike = streamed.output_tokens == plain.output_tokens
+    return len(part.split()) < len(whole.split()) or (is_counted_alike and len(part) < len(whole))
+
+
+def _stopped_at_marker(plain: Trace, streamed: Trace) -> bool:
+    """Whether one mode took the text `[DONE]` for the end of the stream."""
+    shorter, longer = sorted((plain.text, streamed.text), key=len)
+    before, marker, _ = longer.partition("[DONE]")
+    return bool(marker and shorter.strip()) and shorter.strip() == before.strip()

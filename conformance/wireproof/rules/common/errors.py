@@ -3,7 +3,8 @@
 import re
 from email.utils import parsedate
 
-from wireproof.rules.registry import Finding, Findings, rule
+from wireproof.reply import Reply
+from wireproof.rules.registry import Finding, Findings, Undecided, rule
 from wireproof.rules.views import Refusal, Traffic
 from wireproof.wire.values import as_dict, as_text, preview
 
@@ -26,10 +27,18 @@ def _envelope_gaps(holder: object) -> Findings:
         yield Finding("/error/code", "a string or null", preview(error["code"]))
 
 
-@rule("errors.envelope")
+def _may_be_a_crash_on_bad_input(reply: Reply) -> bool:
+    """A crash has no envelope either. Once it is confirmed, it is reported as what it is."""
+    intent = reply.intent
+    return bool(intent and intent.kind in ("invalid", "optional") and reply.status == 500 and not intent.confirming)
+
+
+@rule("errors.envelope", after=["errors.no-5xx-on-bad-input"])
 def envelope(refusal: Refusal) -> Findings:
     reply = refusal.reply
-    if reply.malformed:
+    if _may_be_a_crash_on_bad_input(reply):
+        yield Undecided("the request made the gateway fail")
+    elif reply.malformed:
         yield Finding("body", "a JSON error envelope", preview(reply.body))
     elif gaps := list(_envelope_gaps(reply.json)):
         yield from gaps

@@ -5,11 +5,21 @@ from wireproof.rules.views import Answered, ProbeAnswer
 from wireproof.wire.values import preview
 
 LONG_ANSWER = "long-answer"  # the cause of a request that is meant to run into its cap
+STOP_WHILE_REASONING = "stop while reasoning"
 SHORTEST_TELLING_TAIL = 4  # characters after a stop; fewer could come again by chance
 
 
 def _is_capped(seen: Answered) -> bool:
-    return (seen.options.cap or 0) > 0 and not seen.options.has_hosted_tools
+    options = seen.options
+    if options.cap_alias and not _alias_binds(seen):
+        return False
+    return (options.cap or 0) > 0 and not options.has_hosted_tools
+
+
+def _alias_binds(seen: Answered) -> bool:
+    """A cap under another name binds where the contract knows that name. The probe of the name has its own rule."""
+    is_probe = seen.reply.intent is not None and seen.reply.intent.cause == seen.options.cap_alias
+    return "features.max-completion-tokens" in seen.contract.rules and not is_probe
 
 
 def _most_words(tokens: int) -> int:
@@ -86,3 +96,16 @@ def stop_cuts_cleanly(seen: ProbeAnswer) -> Findings:
         yield Finding("body", f"content that ends with {preview(before[-24:])}", preview(said[-60:]))
     else:
         yield Undecided("the model answered differently the second time")
+
+
+@rule(
+    "limits.stop-spares-reasoning",
+    when=lambda seen: seen.intent.cause == STOP_WHILE_REASONING and seen.options.stops and seen.answer.shows_reasoning,
+    after=[Group.FINISH],
+)
+def stop_spares_reasoning(seen: ProbeAnswer) -> Findings:
+    """The probe's stop is a letter that any reasoning soon holds, and that its answer, a number, does not."""
+    choice, stop = seen.choices[0], seen.options.stops[0]
+    if choice.finish == "finished" and not choice.text.strip() and stop not in choice.reasoning:
+        actual = f"no text, after reasoning that ends with {preview(choice.reasoning[-40:])}"
+        yield Finding(choice.finish_at, f"an answer, since the stop {preview(stop)} applies to the text alone", actual)

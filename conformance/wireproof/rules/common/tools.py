@@ -4,14 +4,17 @@ import re
 from itertools import pairwise
 
 from wireproof.conversation import ToolCall
-from wireproof.rules.client_schemas import schema_gap
+from wireproof.rules.client_schemas import quoting_gap, schema_gap
 from wireproof.rules.registry import Finding, Findings, Group, Undecided, rule
 from wireproof.rules.views import Answered, Calls, SchemaCheck
-from wireproof.wire.values import parse_json, preview
+from wireproof.wire.values import as_dict, parse_json, preview
 
 UNASSEMBLED = (Group.CALLS, Group.FRAMING)
 INCOMPLETE = (*UNASSEMBLED, "tools.complete")
+CUT_CALL = "tools cut"  # the cause of a request whose cap is meant to end within a call
+TYPED_CALL = "tools typed"
 _MORE_THAN_A_NUMBER = r".*[^\d].*"
+LONGEST_ID = 64  # characters; other providers refuse a history with a longer one
 SHORTEST_TELLING_FRAGMENT = 4  # characters; a model may well repeat anything shorter
 
 
@@ -43,6 +46,8 @@ def id_form(seen: Calls) -> Findings:
     for _, call in seen.calls:
         if call.id and not re.fullmatch(form or _MORE_THAN_A_NUMBER, call.id, re.DOTALL):
             yield Finding(call.id_at, expected, preview(call.id))
+        elif len(call.id) > LONGEST_ID:
+            yield Finding(call.id_at, f"an id of {LONGEST_ID} characters at most", f"{len(call.id)} characters")
 
 
 @rule("tools.ids-distinct", when=lambda seen: len(seen.calls) > 1, after=INCOMPLETE)
@@ -86,7 +91,27 @@ def _was_resent(call: ToolCall) -> bool:
     return each_came_twice or all_came_twice or last_repeats_the_rest or one_came_twice or _each_extends_the_last(call)
 
 
-@rule("tools.arguments-json", after=[*INCOMPLETE, "tools.arguments-once"])
+def _has_spent_its_cap(seen: Calls) -> bool:
+    reply = seen.reply
+    if reply.output_tokens:
+        return reply.output_tokens == reply.options.cap
+    return reply.intent is not None and reply.intent.cause == CUT_CALL
+
+
+@rule("tools.cut-reports-cap", when=_has_spent_its_cap, after=[*INCOMPLETE, "tools.arguments-once"])
+def cut_call_reports_the_cap(seen: Calls) -> Findings:
+    choice, call = seen.calls[-1]
+    tool = seen.reply.options.tool(call.name)
+    is_empty_by_design = not call.arguments and not (tool and as_dict(tool.schema).get("required"))
+    is_cut = call.is_function and parse_json(call.arguments)[1] and not is_empty_by_design
+    if is_cut and choice.finish in ("finished", "tool_call"):
+        expected = f'"{seen.reply.protocol.finish_names["cap"]}", since the cap cut the arguments short'
+        yield Finding(
+            choice.finish_at, expected, f"{preview(choice.native_finish)} after {preview(call.arguments, 60)}"
+        )
+
+
+@rule("tools.arguments-json", after=[*INCOMPLETE, "tools.arguments-once", "tools.cut-reports-cap"])
 def arguments_json(seen: Calls) -> Findings:
     calls = _whole_function_calls(seen)
     if not calls:
@@ -103,13 +128,28 @@ def declared(seen: Calls) -> Findings:
             yield Finding(call.name_at, "a declared tool", preview(call.name))
 
 
-@rule("tools.arguments-fit", when=lambda seen: seen.reply.options.tools, after=[*UNASSEMBLED, "tools.arguments-json"])
+@rule(
+    "tools.arguments-fit",
+    when=lambda seen: seen.reply.options.tools,
+    after=[*UNASSEMBLED, "tools.arguments-json", "tools.cut-reports-cap"],
+)
 def arguments_fit(seen: Calls) -> Findings:
     for call in _whole_function_calls(seen):
         tool = seen.reply.options.tool(call.name)
         arguments, malformed = parse_json(call.arguments)
-        if tool and not malformed and (gap := schema_gap(tool.schema, arguments)):
+        if not tool or malformed:
+            continue
+        if not _is_hard_for_a_model(seen):
+            gap = schema_gap(tool.schema, arguments)
+        else:
+            gap = quoting_gap(tool.schema, arguments)
+        if gap:
             yield Finding(call.arguments_at, gap.expected, gap.actual)
+
+
+def _is_hard_for_a_model(seen: Calls) -> bool:
+    """A small model may miss the richer schemas that we send, so of those only the gateway's part is judged."""
+    return seen.reply.intent is not None and seen.reply.intent.cause in (TYPED_CALL, CUT_CALL)
 
 
 @rule("tools.single", when=lambda seen: seen.reply.options.parallel_calls is False, after=UNASSEMBLED)

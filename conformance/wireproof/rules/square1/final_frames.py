@@ -8,12 +8,16 @@ from wireproof.contract.headers import NUMBERS
 from wireproof.protocols.chat.response import OUTPUT_FIELDS, ChatChoice
 from wireproof.rules.chat.views import Chunks, Completion
 from wireproof.rules.registry import Finding, Findings, Group, rule, view
+from wireproof.rules.square1.comparisons import ROUNDING
 from wireproof.rules.square1.headers import YEAR, is_unbalanced
 from wireproof.rules.square1.receipt import PERCENT_HEADERS, Wellspring, find_receipt, has_receipt, read_receipt
 from wireproof.rules.views import Evidence, SchemaCheck
 from wireproof.wire.frames import place
 from wireproof.wire.values import as_number, preview
 
+CLOCK_SKEW = 15  # seconds
+LONGEST_ANSWER = 600  # seconds, for a recording without times
+FLOAT_ERROR = 1e-7
 _UNREADABLE = (Group.FRAMING, "finish.is-last")
 
 
@@ -70,22 +74,27 @@ def beside_usage(seen: Completion) -> Findings:
                 yield Finding(piece.at(), "a sibling of usage", "it is inside a choice")
 
 
-@rule("wellspring.is-last", when=lambda receipt: receipt.frame, after=(*_UNREADABLE, "stream.final-usage"))
-def receipt_is_last(receipt: Receipt) -> Findings:
-    if receipt.reply.stream and (last := receipt.reply.stream.events[-1]).number != receipt.frame:
-        yield Finding(last.at, f"[DONE] after the receipt in frame {receipt.frame}", preview(last.event.data))
+@rule("wellspring.is-last", when=lambda seen: seen.frame, after=[*_UNREADABLE, "stream.final-usage"])
+def receipt_is_last(seen: Receipt) -> Findings:
+    assert seen.reply.stream
+    last = seen.reply.stream.events[-1]
+    if last.number != seen.frame:
+        yield Finding(last.at, f"[DONE] after the receipt in frame {seen.frame}", preview(last.event.data))
 
 
 @rule("wellspring.figures")
-def figures_add_up(receipt: Receipt) -> Findings:
-    for name, pool in receipt.block.pools:
+def figures_add_up(seen: Receipt) -> Findings:
+    for name, pool in seen.block.pools:
         if is_unbalanced(pool.used_pct, pool.remaining_pct):
-            expected = f"100 less the {pool.used_pct} used"
-            yield Finding(receipt.at(f"{name}/remaining_pct"), expected, str(pool.remaining_pct))
-        if (share := pool.request_pct) and (share < 0 or 1e-7 < share * 100 % 1 < 1 - 1e-7):
-            yield Finding(receipt.at(f"{name}/request_pct"), "a percentage with 2 decimals", str(share))
-    if not 0 <= (rpm := receipt.block.rpm).remaining <= rpm.limit:
-        yield Finding(receipt.at("rpm/remaining"), f"0 to the limit, {rpm.limit}", str(rpm.remaining))
+            yield Finding(
+                seen.at(f"{name}/remaining_pct"), f"100 less the {pool.used_pct} used", str(pool.remaining_pct)
+            )
+        share = pool.request_pct
+        if share and (share < 0 or FLOAT_ERROR < share * 100 % 1 < 1 - FLOAT_ERROR):
+            yield Finding(seen.at(f"{name}/request_pct"), "a percentage with 2 decimals", str(share))
+    rpm = seen.block.rpm
+    if not 0 <= rpm.remaining <= rpm.limit:
+        yield Finding(seen.at("rpm/remaining"), f"0 to the limit, {rpm.limit}", str(rpm.remaining))
 
 
 @lru_cache(maxsize=64)
@@ -95,34 +104,43 @@ def _http_date(text: str) -> float | None:
     return None
 
 
-@rule("wellspring.resets-agree", after=("identity.created",))
-def resets_agree(receipt: Receipt) -> Findings:
+@rule("wellspring.resets-agree", after=["identity.created"])
+def resets_agree(seen: Receipt) -> Findings:
     """The receipt was written at some time between the response's own clock readings and its end."""
-    reply = receipt.reply
+    reply = seen.reply
     created = as_number(reply.answer.native.get("created")) if reply.answer else None
-    longest = reply.exchange.timing.ended if reply.exchange.timing else 600
-    for name, pool in receipt.block.pools:
-        seconds, at = pool.resets_in_seconds, pool.resets_at.timestamp() if pool.resets_at else None
+    longest = (reply.exchange.timing.ended if reply.exchange.timing else LONGEST_ANSWER) + CLOCK_SKEW
+    for name, pool in seen.block.pools:
+        seconds = pool.resets_in_seconds
         if not 0 <= seconds <= YEAR:
-            yield Finding(receipt.at(f"{name}/resets_in_seconds"), "seconds from now", str(seconds))
-        elif at and created and not -15 <= at - seconds - created <= longest + 15:
+            yield Finding(seen.at(f"{name}/resets_in_seconds"), "seconds from now", str(seconds))
+        elif pool.resets_at and created:
+            resets_at = pool.resets_at.timestamp()
+            written_at = resets_at - seconds
+            if -CLOCK_SKEW <= written_at - created <= longest:
+                continue
             date = _http_date(reply.headers.get("date", ""))
-            if not (date and abs(at - seconds - date) <= longest + 15):
-                actual = f"{pool.resets_at}, which is {at - (date or created):.0f} s away"
-                yield Finding(receipt.at(f"{name}/resets_at"), f"a time {seconds} s away", actual)
+            if not (date and abs(written_at - date) <= longest):
+                actual = f"{pool.resets_at}, which is {resets_at - (date or created):.0f} s away"
+                yield Finding(seen.at(f"{name}/resets_at"), f"a time {seconds} s away", actual)
 
 
 @rule(
     "quota.headers-match-receipt",
-    when=lambda receipt: not receipt.frame and "x-session-used-pct" in receipt.reply.headers,
-    after=("response.headers",),
+    when=lambda seen: not seen.frame and "x-session-used-pct" in seen.reply.headers,
+    after=["response.headers"],
 )
-def headers_match_receipt(receipt: Receipt) -> Findings:
-    sent = receipt.reply.headers
-    for name, pool in receipt.block.pools:
+def headers_match_receipt(seen: Receipt) -> Findings:
+    sent = seen.reply.headers
+    for name, pool in seen.block.pools:
         used, remaining = PERCENT_HEADERS[name]
         for header, exact in (used, pool.used_pct), (remaining, pool.remaining_pct):
-            if (said := NUMBERS[sent.get(header)]) != exact and said is not None:
-                decimals = min(len(text.strip().partition(".")[2]) for text in (sent[header], str(exact)))
-                if abs(said - exact) > max(0.0101, 0.999 * 10**-decimals):
-                    yield Finding(f"header {header}", f"{exact}, as in the receipt", sent[header])
+            said = NUMBERS[sent.get(header)]
+            if said is not None and said != exact and abs(said - exact) > _rounding(sent[header], str(exact)):
+                yield Finding(f"header {header}", f"{exact}, as in the receipt", sent[header])
+
+
+def _rounding(*numbers: str) -> float:
+    """How far apart two numbers may be, if the coarser one is the other rounded up or down."""
+    decimals = min(len(number.strip().partition(".")[2]) for number in numbers)
+    return max(ROUNDING, 0.999 * 10.0**-decimals)

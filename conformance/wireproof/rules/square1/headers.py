@@ -8,7 +8,8 @@ from wireproof.rules.views import Evidence, Head
 
 _LIMIT, _REMAINING = "x-ratelimit-limit-requests", "x-ratelimit-remaining-requests"
 _RESETS = ("x-ratelimit-reset-requests", "x-session-reset", "x-weekly-reset")
-YEAR = 366 * 86400
+YEAR = 366 * 86400  # seconds
+SUM_TOLERANCE = 0.101  # percentage points, for two figures that are rounded to one decimal
 
 
 class Metered(Evidence):
@@ -25,9 +26,10 @@ def metered(seen: Head) -> Metered | None:
 
 
 def is_unbalanced(used: float | None, remaining: float | None) -> bool:
-    if used is None or remaining is None or (used > 100 and remaining == 0):
+    if used is None or remaining is None:
         return False
-    return used < 0 or remaining < 0 or not 99.899 <= used + remaining <= 100.101
+    is_overspent = used > 100 and remaining == 0
+    return not is_overspent and (used < 0 or remaining < 0 or abs(used + remaining - 100) > SUM_TOLERANCE)
 
 
 @rule("quota.headers-present", when=lambda seen: seen.contract.profile.meters(seen.reply.model))

@@ -1,9 +1,8 @@
-"""Reasoning, images, the other endpoints, and OpenAI's optional features."""
+"""Reasoning efforts, and Chat's optional request fields."""
 
 from wireproof.live.gateway import ONE_WORD, Gateway, together
 from wireproof.scenarios.common.features import THINK
 from wireproof.scenarios.common.limits import run_into_cap
-from wireproof.scenarios.common.refusals import with_authorization
 from wireproof.scenarios.common.text import LONG
 from wireproof.scenarios.registry import scenario
 from wireproof.wire.exchange import Context
@@ -34,17 +33,6 @@ async def efforts(gateway: Gateway) -> None:
         foreign = gateway.ask(max_tokens=1, reasoning_effort="medium")
         sends.append(gateway.send(foreign, "effort medium", kind="invalid"))
     await together(sends)
-
-
-@scenario("embeddings.inputs", serves="accepts.embeddings", protocol="chat")
-async def embeddings(gateway: Gateway) -> None:
-    """One string, and a list in which two equal inputs show the order."""
-    inputs: list[str | list[str]] = ["the sea", ["the sea", "the sea", "a tax return"]]
-    asks = [{"model": gateway.facts.embedding_model, "input": value} for value in inputs]
-    context = Context(named=bool(gateway.session.settings.embedding_model))
-    await together(
-        gateway.send(ask, "embeddings", path="/embeddings", other_model=True, context=context) for ask in asks
-    )
 
 
 @scenario("features.n", serves="features.n", protocol="chat")
@@ -102,10 +90,3 @@ async def developer_role(gateway: Gateway) -> None:
     ]
     ask, context = gateway.ask(messages, max_tokens=1), Context(prompt_without=without.input_tokens)
     await gateway.both(ask, "developer role", kind="optional", context=context)
-
-
-@scenario("auth.embeddings", serves="auth.key-required", needs="embeddings", protocol="chat")
-async def embeddings_without_key(gateway: Gateway) -> None:
-    """Embeddings without a key."""
-    ask = {"model": gateway.facts.embedding_model, "input": "the sea"}
-    await gateway.send(ask, "key absent", path="/embeddings", **with_authorization(""))

@@ -3,7 +3,8 @@
 from wireproof.live.delivery import Judged
 from wireproof.live.gateway import MODES, Gateway, together
 from wireproof.live.session import SendOptions
-from wireproof.rules.common.limits import LONG_ANSWER
+from wireproof.rules.common.limits import LONG_ANSWER, STOP_WHILE_REASONING
+from wireproof.scenarios.common.features import THINK
 from wireproof.scenarios.common.text import LONG
 from wireproof.scenarios.registry import scenario
 from wireproof.wire.exchange import Context, Json
@@ -65,6 +66,13 @@ async def stop_across_tokens(gateway: Gateway) -> None:
     spanning = gateway.write(task, cap=12, stops=(deltas[1].lstrip() + deltas[2],))
     never_met = gateway.write(task, cap=12, stops=(deltas[-1].lstrip() + "zq!",), stream=True)
     await together([gateway.both(spanning, "stop", context=context), gateway.send(never_met, "stop", context=context)])
+
+
+@scenario("limits.stop-while-reasoning", serves="limits.stop-spares-reasoning")
+async def stop_while_reasoning(gateway: Gateway) -> None:
+    """A stop that the model's reasoning is bound to hold, with reasoning turned on if the model has any."""
+    request = gateway.write(f"{THINK} Give only the number.", cap=16, stops=("e",), effort="low")
+    await gateway.both(request, STOP_WHILE_REASONING, kind="optional")
 
 
 @scenario("limits.huge-cap", serves="accepts.huge-cap")

@@ -55,7 +55,10 @@ async def unknown_path(gateway: Gateway) -> None:
 async def long_input(gateway: Gateway) -> None:
     """A prompt past the model's window. A gateway that accepts it bills for it, so this is opt-in."""
     words = int(1.2 * min(as_int(gateway.facts.entry.get("max_input_tokens")) or 2_000_000, 20_000_000))
-    await gateway.send(gateway.write("word " * words, cap=1), "long-input", kind="invalid")
+    request = gateway.write("word " * words, cap=1)
+    plain = await gateway.send(request, "long-input", kind="invalid")
+    if not plain.ok:  # one bill for such a prompt is enough
+        await gateway.send(request | {"stream": True}, "long-input", kind="invalid")
 
 
 @scenario("errors.rate-limit", serves="errors.code-status", needs="rate-limit", phase="late")

@@ -33,6 +33,12 @@ async def unicode(gateway: Gateway) -> None:
     await gateway.both(gateway.write(messages, cap=24))
 
 
+@scenario("chat.white-space", serves="twins.no-text-lost")
+async def white_space(gateway: Gateway) -> None:
+    """Line breaks and runs of spaces, which a model sends as deltas of their own."""
+    await gateway.both(gateway.write("Repeat exactly: one\ntwo \n\n three\n    four", cap=14))
+
+
 @scenario("concurrency.streams", serves="concurrency.no-mixing")
 async def concurrent_streams(gateway: Gateway) -> None:
     """Streams at once, each with a word of its own."""

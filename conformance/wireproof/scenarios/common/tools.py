@@ -7,12 +7,34 @@ from wireproof.live.delivery import Judged
 from wireproof.live.gateway import MODES, ONE_WORD, Gateway, together
 from wireproof.reply import Reply
 from wireproof.rules import Outcomes
+from wireproof.rules.common.tools import CUT_CALL, TYPED_CALL
 from wireproof.scenarios.registry import scenario
 from wireproof.wire.exchange import Json
 from wireproof.wire.values import parse_json
 
 WEATHER = Tool("get_weather", {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]})
 CLOCK = Tool("get_time")
+BOOKING = Tool(
+    "book_room",
+    {
+        "type": "object",
+        "properties": {
+            "nights": {"type": "integer"},
+            "late": {"type": "boolean"},
+            "zip": {"type": "string"},
+            "floors": {"type": "array", "items": {"type": "integer"}},
+            "guest": {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]},
+            "note": {"type": "string"},
+            "price": {"type": "number"},
+        },
+        "required": ["nights", "late", "zip", "floors", "guest"],
+    },
+)
+_LONG_VALUE = " ".join(f"step {number} of the plan" for number in range(1, 9))
+PLAN = Tool(
+    "save_plan",
+    {"type": "object", "properties": {"plan": {"type": "string", "enum": [_LONG_VALUE]}}, "required": ["plan"]},
+)
 ROOM = 48  # tokens for one small call
 RESULT = "12 degrees"
 
@@ -108,3 +130,24 @@ async def parallel(gateway: Gateway) -> None:
     if single.keys() <= Shape(gateway.contract).fields.keys():
         requests.append(single)
     await together(gateway.both(request, "tools parallel") for request in requests)
+
+
+@scenario("tools.typed", serves="tools.arguments-fit")
+async def typed_arguments(gateway: Gateway) -> None:
+    """Arguments of every JSON type, some optional, and a string that looks like a number."""
+    question = "Book a room for Ada: 2 nights, late arrival, zip 12345, floors 3 and 4."
+    request = gateway.write(question, cap=72, tools=[BOOKING], tool_choice=ToolChoice("required"))
+    await gateway.both(request, TYPED_CALL)
+
+
+@scenario("tools.cut", serves="tools.cut-reports-cap")
+async def cut_call(gateway: Gateway) -> None:
+    """A forced call whose one argument is longer than the cap. A gateway may refuse that."""
+    requests = [
+        gateway.write(f"Save this plan: {_LONG_VALUE}", cap=cap, tools=[PLAN], tool_choice=ToolChoice("required"))
+        for cap in (20, 5)  # a model spends some tokens before the arguments begin, and how many is not known
+    ]
+    for request in requests:
+        replies = await gateway.both(request, CUT_CALL, kind="optional")
+        if not all(_has_whole_calls(reply) for reply in replies):
+            return
