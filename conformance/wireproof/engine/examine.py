@@ -1,5 +1,6 @@
 """One exchange through every rule that needs no other. It keeps no state, so any process can do it."""
 
+import re
 from collections import Counter
 
 from msgspec import Struct
@@ -8,6 +9,7 @@ from wireproof import protocols
 from wireproof.contract import Contracts
 from wireproof.contract.document import Operation
 from wireproof.contract.schema import Schema
+from wireproof.protocols.base import WireProtocol, path_of
 from wireproof.redaction import Redactor
 from wireproof.redaction.credentials import accepted_key
 from wireproof.redaction.masking import reveals
@@ -15,10 +17,13 @@ from wireproof.reply import Reply
 from wireproof.rules import Outcomes, Rulebook
 from wireproof.rules.history import Trace, trace_of
 from wireproof.rules.registry import Finding
+from wireproof.rules.rulebook import Masked
 from wireproof.rules.views import Traffic
-from wireproof.wire.exchange import Exchange
+from wireproof.wire.exchange import Exchange, Request
 
 CLIENT = "client"  # findings about a recorded request are filed under this, apart from every rule
+LONGEST_ENDPOINT = 120
+_OPAQUE_SEGMENT = re.compile(r"(?<=/)(?:[^/]{20,}|(?=[^/]*\d)[^/]{10,})")
 Examined = tuple[Reply, Outcomes] | None  # None if the exchange is not ours to judge
 Passes = Counter[tuple[str, str, tuple[str, ...]]]  # exchanges by protocol, by model and by the rules that they passed
 
@@ -37,6 +42,19 @@ class Note(Struct, gc=False, array_like=True):
     crashed: dict[str, str]
     streamed: bool
     whole: bool  # or ours: the judge knows which of those are still owed an answer
+    findings: dict[str, list[Finding]]
+    masked: dict[str, Masked]
+    asked_stream: bool
+    size: int  # of the request's body, or else of the response's
+    generates: bool  # it is for the protocol's main operation, as opposed to the model list and the like
+
+
+class Omission(Struct, frozen=True, array_like=True):
+    """An exchange that was passed over."""
+
+    file: str
+    what: str  # its endpoint
+    protocol: str  # set if it asked one of our protocols for an answer, and so should have been judged
 
 
 class Examiner:
@@ -98,7 +116,7 @@ class Examiner:
         return status < 500 and is_turned_away and not is_quota_spent
 
     def note(self, reply: Reply, outcomes: Outcomes) -> Note:
-        intent = reply.intent
+        intent, request = reply.intent, reply.exchange.request
         asked = intent.model if intent else reply.model[:100]
         return Note(
             trace_of(reply, self.contracts[reply.protocol.name]),
@@ -112,7 +130,35 @@ class Examiner:
             outcomes.crashed,
             reply.stream is not None,
             reply.whole or intent is not None,
+            outcomes.failed,
+            outcomes.masked,
+            type(reply.sent) is dict and reply.sent.get("stream") is True,
+            len(request.body if request and request.body else reply.body),
+            _asks_for_answer(request, reply.protocol) if request else reply.answer is not None,
         )
+
+    def omission(self, exchange: Exchange) -> Omission:
+        """Describe an exchange that `examine` passed over."""
+        request, protocol = exchange.request, protocols.identify(exchange)
+        what = f"{request.method} {endpoint_of(request.url)}"[:LONGEST_ENDPOINT] if request else "no request"
+        if not exchange.response:
+            what += " (no response recorded)"
+        generates = protocol and request and not exchange.intent and _asks_for_answer(request, protocol)
+        return Omission(file_of(exchange.source), what, protocol.name if protocol and generates else "")
+
+
+def _asks_for_answer(request: Request, protocol: WireProtocol) -> bool:
+    return request.method.upper() == "POST" and path_of(request.url).endswith(protocol.path)
+
+
+def file_of(source: str) -> str:
+    """The file in a source such as `log.jsonl:3` or `cassette.yaml#2`."""
+    return source.rstrip("0123456789")[:-1]
+
+
+def endpoint_of(url: str) -> str:
+    """A URL's path, with `{id}` for each part that may be an id or a credential."""
+    return _OPAQUE_SEGMENT.sub("{id}", path_of(url)) or "/"
 
 
 def _client_faults(reply: Reply, schema: Schema) -> list[Finding]:

@@ -10,7 +10,7 @@ import msgspec
 
 from wireproof.reply import Reply
 from wireproof.wire import sse
-from wireproof.wire.exchange import Secret
+from wireproof.wire.exchange import Exchange, Secret
 from wireproof.wire.frames import frames_of
 from wireproof.wire.values import as_dict
 
@@ -131,3 +131,32 @@ def moved(offset: int, edits: list[Edit]) -> int:
 def mask_text(text: str, secrets: Mapping[str, Label]) -> str:
     data = text.encode(errors="replace")
     return apply(data, find(data, secrets)[0]).decode(errors="replace")
+
+
+def spans_of(wanted: bytes, data: bytes) -> Iterator[tuple[int, int]]:
+    start = data.find(wanted)
+    while start >= 0:
+        yield start, start + len(wanted)
+        start = data.find(wanted, start + len(wanted))
+
+
+def merged(edits: list[Edit]) -> list[Edit]:
+    """Edits in order, with those that overlap made one."""
+    result: list[Edit] = []
+    for start, end, new in sorted(edits):
+        if result and start < result[-1][1]:
+            earlier_start, earlier_end, earlier_new = result[-1]
+            result[-1] = (earlier_start, max(end, earlier_end), earlier_new)
+        else:
+            result.append((start, end, new))
+    return result
+
+
+def edit_response(exchange: Exchange, edits: list[Edit]) -> Exchange:
+    response, timing = exchange.response, exchange.timing
+    if not (response and edits):
+        return exchange
+    if timing:
+        timing = msgspec.structs.replace(timing, arrivals=[(moved(at, edits), t) for at, t in timing.arrivals])
+    response = msgspec.structs.replace(response, body=apply(response.body, edits))
+    return msgspec.structs.replace(exchange, response=response, timing=timing)
