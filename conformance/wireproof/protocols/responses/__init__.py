@@ -1,0 +1,73 @@
+"""OpenAI's Responses, with the operations on a stored response."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from wireproof.conversation import Answer, Finish, Message, ToolResult
+from wireproof.protocols.base import WireProtocol, path_of
+from wireproof.protocols.responses import events, request, response
+from wireproof.wire.exchange import Exchange, Json
+from wireproof.wire.frames import Frame
+from wireproof.wire.values import as_dict
+
+_OWN_FIELDS = re.compile(rb'"object"\s*:\s*"response"|"type"\s*:\s*"response\.')
+_STORED_RESPONSE = re.compile(r"/v\d+/responses/[^/]+$")
+
+
+class Responses(WireProtocol):
+    name = "responses"
+    title = "Responses"
+    conventions = "openai"
+    path = "/responses"
+    event_schema = "ResponseStreamEvent"
+    event_key = "type"
+    end_name = "response.completed or response.incomplete"
+    finish_names: ClassVar[Mapping[Finish, str]] = {
+        "finished": "completed",
+        "tool_call": "completed",
+        "cap": "incomplete: max_output_tokens",
+        "filtered": "incomplete: content_filter",
+    }
+    cap_field = "max_output_tokens"
+    history_field = "input"
+    least_cap = 16
+    has_stops = False
+
+    write_request = staticmethod(request.write_request)
+    read_options = staticmethod(request.read_options)
+    read_messages = staticmethod(request.read_messages)
+    read_body = staticmethod(response.read_body)
+    read_stream = staticmethod(response.read_stream)
+    read_frame = staticmethod(events.read_frame)
+    classify = staticmethod(events.classify)
+
+    def recognises(self, exchange: Exchange) -> bool:
+        if not exchange.request:
+            return exchange.response is not None and _OWN_FIELDS.search(exchange.response.body) is not None
+        path = path_of(exchange.request.url)
+        if exchange.request.method.upper() in ("GET", "DELETE"):
+            return _STORED_RESPONSE.search(path) is not None
+        return path.endswith(self.path)
+
+    def write_follow_up(self, answer: Answer, results: list[ToolResult]) -> list[Json]:
+        own_turn = [item.fields for item in answer.items] if isinstance(answer, response.ResponsesAnswer) else []
+        return [*own_turn, *request.write_message(Message("tool", results))]
+
+    def may_follow_end(self, frame: Frame) -> bool:
+        return frame.event.data == events.DONE
+
+    def read_error(self, value: Any) -> Json:
+        fields = as_dict(value)
+        if fields.get("type") == events.FAILED:
+            return as_dict(as_dict(fields.get("response")).get("error"))
+        if fields.get("type") == events.ERROR and "error" not in fields:  # the flat form of OpenAI's document
+            return fields
+        return as_dict(fields.get("error"))
+
+    def is_error_event(self, value: Any) -> bool:
+        error = self.read_error(value)
+        return type(error.get("message")) is str and isinstance(error.get("code"), str | None)
+
+
+PROTOCOL = Responses()
