@@ -27,6 +27,7 @@ class WireProtocol(ABC):
     title: ClassVar[str]
     conventions: ClassVar[str]  # the built-in profile that holds its document and ledger
     path: ClassVar[str]  # of the operation that generates an answer, after the version
+    other_paths: ClassVar[tuple[str, ...]] = ()  # other endings of a path that generates an answer
     other_operations: ClassVar[tuple[str, ...]] = (MODELS,)
     event_schema: ClassVar[str]  # the name of one stream frame's schema in our own document
     event_key: ClassVar[str]  # a property by which that schema is found in a vendor's document
@@ -36,6 +37,7 @@ class WireProtocol(ABC):
     history_field: ClassVar[str]  # the request field that holds the messages
     least_cap: ClassVar[int] = 1  # the smallest cap that every correct server takes
     has_stops: ClassVar[bool] = True
+    has_error_codes: ClassVar[bool] = True  # whether `code` is a field of its errors
     request_headers: ClassVar[Headers] = {}  # sent with every request, with or without a key
 
     @property

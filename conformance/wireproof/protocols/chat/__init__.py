@@ -14,6 +14,7 @@ from wireproof.wire.values import as_dict, as_list, parse_json
 EMBEDDINGS = "POST /embeddings"
 _OTHER_API = re.compile(r"api\.anthropic\.com|googleapis(?!.*/openai)")
 _VERSIONED = re.compile(r"/v\d+[a-z\d]*/")
+_ANTHROPIC_ENTRY = re.compile(rb'"type"\s*:\s*"model"')
 _OWN_FIELDS = re.compile(rb'"choices"\s*:|"object"\s*:\s*"(chat\.completion|list")')
 
 
@@ -66,6 +67,8 @@ class Chat(WireProtocol):
 def _is_our_listing(sent: Request, body: bytes) -> bool:
     """Other APIs, and web pages, have /models and /embeddings too."""
     if "anthropic-version" in (sent.headers or {}) or _OTHER_API.search(sent.url):
+        return False
+    if _ANTHROPIC_ENTRY.search(body) and b'"object"' not in body:
         return False
     if _VERSIONED.search(sent.url) or "input" in as_dict(parse_json(sent.body or b"")[0]):
         return True

@@ -15,15 +15,15 @@ _INTERNALS = re.compile(
 _KEY_HASH = re.compile(r"\b[0-9a-f]{64}\b")
 
 
-def _envelope_gaps(holder: object) -> Findings:
-    error = as_dict(holder).get("error")
+def _envelope_gaps(reply: Reply) -> Findings:
+    error = as_dict(reply.json).get("error")
     if type(error) is not dict:
-        yield Finding("/error", "an object with `message` and `type`", preview(holder))
+        yield Finding("/error", "an object with `message` and `type`", preview(reply.json))
         return
     for name in ("message", "type"):
         if type(error.get(name)) is not str:
             yield Finding(f"/error/{name}", "a string", preview(error[name]) if name in error else "it is missing")
-    if not isinstance(error.get("code"), str | None):
+    if reply.protocol.has_error_codes and not isinstance(error.get("code"), str | None):
         yield Finding("/error/code", "a string or null", preview(error["code"]))
 
 
@@ -40,7 +40,7 @@ def envelope(refusal: Refusal) -> Findings:
         yield Undecided("the request made the gateway fail")
     elif reply.malformed:
         yield Finding("body", "a JSON error envelope", preview(reply.body))
-    elif gaps := list(_envelope_gaps(reply.json)):
+    elif gaps := list(_envelope_gaps(reply)):
         yield from gaps
     elif refusal.documented and refusal.documented.json:
         for found in refusal.documented.json.violations(reply.json):

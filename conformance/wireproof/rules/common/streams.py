@@ -24,7 +24,7 @@ def utf8(seen: WholeStream) -> Findings:
 @rule("stream.frames-are-json", when=lambda seen: seen.stream.frames, after=["stream.utf8"], group=Group.FRAMING)
 def frames_are_json(seen: WholeStream) -> Findings:
     for frame in seen.stream.malformed:
-        yield Finding(frame.at, "a JSON event, or exactly [DONE]", preview(frame.event.data))
+        yield Finding(frame.at, f"a JSON event, up to {seen.reply.protocol.end_name}", preview(frame.event.data))
 
 
 @rule("stream.done", after=["response.media-type"], group=Group.FRAMING)
