@@ -1,141 +1,84 @@
-"""A profile as data: a folder with its facts, its ledger and its OpenAPI document."""
+"""Reading a profile's folders, each with its facts, ledger, OpenAPI document and plugins, into one definition."""
 
+import hashlib
 import re
 from pathlib import Path
-from typing import Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Struct
 
-from wireproof import documents
-from wireproof.contract.references import load_bundled
+from wireproof.contract.bundle import load_bundled
+from wireproof.contract.definition import (
+    Definition,
+    Expected,
+    Level,
+    Overlay,
+    Plugin,
+    PluginCode,
+    Profile,
+    Requirement,
+    matches_any,
+    merge,
+    merge_facts,
+)
+from wireproof.contract.features import check_feature
+from wireproof.contract.folders import (
+    BUILT_IN,
+    DATA,
+    FACTS,
+    convert,
+    folders_for,
+    is_built_in,
+    lineage,
+    read,
+    read_facts,
+)
 from wireproof.errors import InputError, unknown
-from wireproof.protocols import DEFAULT, PROTOCOLS
 from wireproof.wire.exchange import Json
 
-Level = Literal["must", "should"]
-T = TypeVar("T")
-_PACKAGE = Path(__file__).parents[1]
-DATA = _PACKAGE if (_PACKAGE / "spec").is_dir() else _PACKAGE.parents[1]  # in the wheel, or in a checkout
-BUILT_IN = tuple(
-    sorted(path.parent.name for path in (DATA / "spec").glob("*/profile.yaml") if path.parent.name != "common")
-)
-DEEPEST_LINEAGE = 8
+__all__ = [
+    "BUILT_IN",
+    "DATA",
+    "Definition",
+    "Expected",
+    "Level",
+    "Plugin",
+    "Profile",
+    "Requirement",
+    "load_definition",
+    "load_profile",
+]
 
-
-class Requirement(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
-    """A row of the ledger. Unless it names `rules` or is `unseen`, the rule with its id checks it."""
-
-    id: str
-    says: str
-    level: Level
-    basis: Literal["stated", "inferred"]
-    source: str
-    place: str
-    why: str = ""
-    fix: str = ""
-    needs: str = ""  # the feature without which it is not tested
-    when: str = ""  # the occasion that a default run may never get
-    claims: tuple[str, ...] = ()  # globs over the JSON pointers whose schema violations this rule reports
-    rules: tuple[str, ...] = ()
-    unseen: str = ""  # why it cannot be seen from outside
-
-    @property
-    def is_rule(self) -> bool:
-        return not (self.rules or self.unseen)
-
-
-class Expected(Struct, frozen=True, forbid_unknown_fields=True):
-    """The answer due to requests whose "kind cause" matches one of the globs in `to`."""
-
-    to: tuple[str, ...]
-    status: tuple[str, ...]  # such as "400" or "4XX"
-    code: str = ""
-    unless: tuple[str, ...] = ()  # codes which show that the request did not try what it was meant to
-
-    def allows(self, status: int) -> bool:
-        return str(status) in self.status or f"{status // 100}XX" in self.status
-
-
-class Profile(Struct, frozen=True, forbid_unknown_fields=True):
-    """What a contract says in prose. docs/profiles.md describes each field."""
-
-    answers: dict[str, Expected]
-    finish_reasons: tuple[str, ...]
-    codes: dict[str, int]
-    exhausted: tuple[str, ...]
-    efforts: tuple[str, ...]
-    limits: dict[str, Json]
-    hold_back: tuple[str, ...]
-    optional: tuple[str, ...]
-    validated: tuple[str, ...] = ()
-    features: tuple[str, ...] = ()
-    key_prefix: str = ""
-    key_required: bool = False
-    tool_id: str = ""
-    resetting: tuple[str, ...] = ()
-    request_id_header: str = ""
-    unmetered_prefix: str = ""
-    reference: Json = {}  # the dialect in which the reference gateway plays this profile
-
-    def meters(self, model: str) -> bool:
-        """A request on the user's own provider key needs no quota fields."""
-        return not (self.unmetered_prefix and model.startswith(self.unmetered_prefix))
-
-    def efforts_in(self, message: str) -> list[str]:
-        """The reasoning efforts that a refusal's message names, in whatever language."""
-        words = re.findall(r"[a-z_]+", message.lower())
-        return [effort for effort in self.efforts if effort in words]
-
-
-class Definition(Struct, frozen=True):
-    """All that a contract is compiled from, resolved, so that it can be hashed and stored with a run."""
-
-    name: str
-    profile: Profile
-    ledger: tuple[Requirement, ...]
-    document: Json
-    vendor_document: Json | None = None
-    protocol: str = DEFAULT.name
-    others: "tuple[Definition, ...]" = ()  # the same profile on the other protocols
+DOCUMENT_RULES = ("*.schema", "response.headers", "response.media-type", "response.status", "errors.envelope")
+_NOT_FACTS = ("extends", "protocol", "drops", "plugins")
 
 
 def load_definition(profile: str, protocol: str = "") -> Definition:
     """Read a built-in profile by name, or a vendor's by its folder, on one protocol or else on its own."""
-    lineage = _lineage(profile, Path())
-    protocol = protocol or lineage[-1].protocol
-    facts: Json = {}
-    rows: dict[str, Json] = {}
-    document: Json = {}
-    for folder in _folders(lineage, protocol):
-        own = _read_facts(folder)
-        for rule in own.pop("drops", ()):
-            if rows.pop(rule, None) is None:
-                raise InputError(f"{folder / 'profile.yaml'}: {unknown('requirement', rule, rows)}")
-        if isinstance(answers := own.get("answers"), dict):  # a child's own entries match first
-            facts["answers"] = dict.fromkeys(answers) | facts.get("answers", {})
-        facts = merge(facts, {name: value for name, value in own.items() if name not in ("extends", "protocol")})
-        for path in sorted(folder.glob("*ledger.yaml")):
-            _add_rows(rows, _convert(documents.load(path), _Ledger, path))
-        if (folder / "openapi.yaml").exists():
-            document = load_bundled(folder / "openapi.yaml")
-        if (folder / "overlay.yaml").exists():
-            document = merge(document, load_bundled(folder / "overlay.yaml"))
-    folder = lineage[-1].folder
-    return Definition(
-        profile if profile in BUILT_IN else f"{folder.resolve().name} (custom)",
-        _convert(facts, Profile, folder / "profile.yaml"),
-        tuple(_convert(row, Requirement, f"{folder / 'ledger.yaml'}: {name}") for name, row in rows.items()),
-        document,
+    return load_profile(profile, protocol)[0]
+
+
+def load_profile(profile: str, protocol: str = "") -> tuple[Definition, list[PluginCode]]:
+    """As `load_definition`, with the source of its plugins. None of them is run."""
+    ancestors = lineage(profile)
+    protocol = protocol or ancestors[-1].protocol
+    layers = _Layers()
+    for folder in folders_for(ancestors, protocol):
+        layers.add(folder)
+    is_custom = profile not in BUILT_IN
+    built_in = [ancestor.name for ancestor in ancestors if ancestor.name in BUILT_IN]
+    definition = Definition(
+        name=f"{ancestors[-1].folder.resolve().name} (custom)" if is_custom else profile,
+        profile=layers.profile(),
+        ledger=layers.ledger(),
+        document=layers.document,
         protocol=protocol,
+        extends=built_in[-1] if is_custom else "",
+        dropped=tuple(name for name in layers.dropped if name not in layers.rows),
+        overlays=tuple(layers.overlays),
+        plugins=tuple(layers.plugins),
     )
-
-
-def merge(base: Any, over: Any) -> Any:
-    """Objects merge key by key; anything else is replaced."""
-    if isinstance(base, dict) and isinstance(over, dict):
-        return base | {key: merge(base.get(key), value) for key, value in over.items()}
-    return over
+    return definition, list(layers.plugins.values())
 
 
 class _Ledger(Struct, forbid_unknown_fields=True):
@@ -143,51 +86,117 @@ class _Ledger(Struct, forbid_unknown_fields=True):
     source: str = ""  # the common rows have none, and take that of the protocol's conventions
 
 
-def _add_rows(rows: dict[str, Json], ledger: _Ledger) -> None:
-    for row in rows.values():
-        row["source"] = row["source"] or ledger.source
-    for row in ledger.requirements:
-        name = str(row.get("id"))
-        rows[name] = rows.get(name, {}) | {"source": ledger.source} | row
+class _Directives(Struct):
+    drops: tuple[str, ...] = ()
+    plugins: tuple[str, ...] = ()
 
 
-class _Ancestor(Struct):
-    """A profile's folder. Its files are for its own protocol, and a subfolder for each other one."""
+class _Layers:
+    """The folders that have been read so far, each laid over those before it."""
 
-    folder: Path
-    protocol: str
+    def __init__(self) -> None:
+        self.facts: Json = {}
+        self.facts_file = Path(FACTS)  # the last that was read, for error messages
+        self.rows: dict[str, Json] = {}
+        self.row_files: dict[str, Path] = {}
+        self.dropped: list[str] = []
+        self.document: Json = {}
+        self.overlays: list[Overlay] = []
+        self.plugins: dict[Plugin, PluginCode] = {}
 
-    def folder_for(self, protocol: str) -> Path:
-        return self.folder if protocol == self.protocol else self.folder / protocol
+    def add(self, folder: Path) -> None:
+        self._add_facts(folder)
+        own_rows = self._add_ledgers(folder)
+        if (folder / "openapi.yaml").exists():
+            self.document = load_bundled(folder / "openapi.yaml", "document")
+        if (folder / "overlay.yaml").exists():
+            self._add_overlay(folder / "overlay.yaml", own_rows)
+
+    def _add_facts(self, folder: Path) -> None:
+        facts, path = read_facts(folder), folder / FACTS
+        if not facts:
+            return
+        directives = convert(facts, _Directives, path)
+        for name in directives.drops:
+            if name not in self.rows:
+                raise InputError(f"{path}: {unknown('requirement', name, self.rows)}")
+            del self.rows[name]
+            self.dropped.append(name)
+        for name in directives.plugins:
+            code = _read_plugin(folder / name)
+            self.plugins[code.plugin] = code
+        self.facts = merge_facts(self.facts, {name: value for name, value in facts.items() if name not in _NOT_FACTS})
+        self.facts_file = path
+
+    def _add_ledgers(self, folder: Path) -> list[str]:
+        """Returns the ids of the folder's rows."""
+        own: list[str] = []
+        for path in sorted(folder.glob("*ledger.yaml")):
+            ledger = convert(read(path), _Ledger, path)
+            for row in self.rows.values():
+                row["source"] = row["source"] or ledger.source
+            for row in ledger.requirements:
+                name = str(row.get("id"))
+                if name in own:
+                    raise InputError(f"{path}: the id {name} is used twice in this folder")
+                own.append(name)
+                self.rows[name] = self.rows.get(name, {}) | {"source": ledger.source} | row
+                self.row_files[name] = path
+        return own
+
+    def _add_overlay(self, path: Path, own_rows: list[str]) -> None:
+        """In a custom profile, a row that names only rules which check the document becomes a rule of its own."""
+        if not is_built_in(path):
+            named = {name: self._row(name).rules for name in own_rows}
+            clauses = {name: rules for name, rules in named.items() if _are_document_rules(rules)}
+            for name in clauses:
+                del self.rows[name]["rules"]
+            self.overlays.append(Overlay(self.document, clauses))
+        self.document = merge(self.document, load_bundled(path, f"overlay{len(self.overlays)}"))
+
+    def _row(self, name: str) -> Requirement:
+        row = convert(self.rows[name], Requirement, self._place_of(name))
+        check_feature(row.needs, self._place_of(name))
+        for other in row.rules:
+            self._check_listed(other, self._place_of(name))
+        return row
+
+    def _place_of(self, name: str) -> str:
+        return f"{self.row_files[name]}: {name}"
+
+    def _check_listed(self, name: str, where: str) -> None:
+        if name not in self.rows and name not in self.dropped:
+            raise InputError(f"{where}: {unknown('rule', name, self.rows)}")
+
+    def ledger(self) -> tuple[Requirement, ...]:
+        return tuple(self._row(name) for name in self.rows)
+
+    def profile(self) -> Profile:
+        profile = convert(self.facts, Profile, self.facts_file)
+        self._check_facts(profile, str(self.facts_file))
+        for glob, facts in profile.models.items():
+            where = f"{self.facts_file}: models: {glob}"
+            self._check_facts(convert(merge_facts(msgspec.to_builtins(profile), facts), Profile, where), where)
+        return profile
+
+    def _check_facts(self, profile: Profile, where: str) -> None:
+        for feature in profile.features:
+            check_feature(feature, where)
+        for name in profile.answers:
+            self._check_listed(name, f"{where}: each entry of `answers` needs a ledger row")
+        try:
+            re.compile(profile.tool_id)
+        except re.error as error:
+            raise InputError(f"{where}: `tool_id` is not a regular expression: {error}") from None
 
 
-def _read_facts(folder: Path) -> Json:
-    path = folder / "profile.yaml"
-    return _convert(documents.load(path), dict[str, Any], path) if path.is_file() else {}
+def _are_document_rules(names: tuple[str, ...]) -> bool:
+    return bool(names) and all(matches_any(name, DOCUMENT_RULES) for name in names)
 
 
-def _lineage(profile: str, beside: Path, depth: int = DEEPEST_LINEAGE) -> list[_Ancestor]:
-    """A profile and those that it extends, the oldest first."""
-    folder = DATA / "spec" / profile if profile in BUILT_IN else beside / profile
-    if not (folder / "profile.yaml").is_file():
-        raise InputError(f"{unknown('profile', profile, BUILT_IN)} (or give a folder with a profile.yaml)")
-    facts = _read_facts(folder)
-    if any(protocol.conventions == profile for protocol in PROTOCOLS.values()):
-        return [_Ancestor(folder, facts["protocol"])]
-    if not depth:
-        raise InputError(f"{folder / 'profile.yaml'}: `extends` goes round in a circle")
-    ancestors = _lineage(str(facts.get("extends", DEFAULT.conventions)), folder, depth - 1)
-    return [*ancestors, _Ancestor(folder, facts.get("protocol", ancestors[-1].protocol))]
-
-
-def _folders(lineage: list[_Ancestor], protocol: str) -> list[Path]:
-    """What is common to all protocols, then this one's conventions, then each vendor's clauses for it."""
-    [conventions] = _lineage(PROTOCOLS[protocol].conventions, Path())
-    return [DATA / "spec" / "common", *(ancestor.folder_for(protocol) for ancestor in [conventions, *lineage[1:]])]
-
-
-def _convert(data: Any, kind: type[T], where: Path | str) -> T:
+def _read_plugin(path: Path) -> PluginCode:
     try:
-        return msgspec.convert(data, kind)
-    except msgspec.ValidationError as error:
-        raise InputError(f"{where}: {error}") from None
+        source = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: the plugin cannot be read: {error.strerror}") from None
+    return PluginCode(Plugin(path.name, hashlib.sha256(source).hexdigest()), str(path), source)

@@ -1,85 +1,73 @@
-"""Loading an OpenAPI file as one self-contained document, and cutting JSON Schemas out of it."""
+"""Following references in a self-contained OpenAPI document, and cutting JSON Schemas out of it."""
 
 import re
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
-from wireproof import documents
 from wireproof.errors import InputError
 from wireproof.wire.exchange import Json
 
-FILES = "x-files"  # where the files that a document refers to are kept
-_ONE = ("items", "additionalProperties", "propertyNames", "not", "if", "then", "else", "contains")
-_MANY = ("allOf", "anyOf", "oneOf", "prefixItems")
-_NAMED = ("properties", "patternProperties", "dependentSchemas")
+_ONE_SCHEMA = {
+    *("items", "additionalProperties", "propertyNames", "not", "if", "then", "else", "contains"),
+    *("unevaluatedProperties", "unevaluatedItems"),
+}
+_LISTS_OF_SCHEMAS = {"allOf", "anyOf", "oneOf", "prefixItems"}
+_NAMED_SCHEMAS = {"properties", "patternProperties", "dependentSchemas"}
 _PLAIN = {
     *("type", "enum", "const", "required", "dependentRequired", "pattern", "multipleOf", "uniqueItems"),
     *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minContains", "maxContains"),
     *("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"),
-    *("unevaluatedProperties", "unevaluatedItems"),
 }
-
-
-def escape(step: str) -> str:
-    return step.replace("~", "~0").replace("/", "~1")
-
-
-def load_bundled(path: Path) -> Json:
-    """Read a document, with the local files that it refers to. References to the network are refused."""
-    files: Json = {}
-
-    def visit(node: Any, file: Path, place: str) -> None:
-        if isinstance(node, list):
-            for index, item in enumerate(node):
-                visit(item, file, f"{place}/{index}")
-        elif isinstance(node, dict):
-            if isinstance(node.get("$ref"), str):
-                node["$ref"] = localise(node["$ref"], file, place)
-            for key, value in node.items():
-                if place.endswith(("/properties", "/headers")) or not key.startswith(("example", "x-")):
-                    visit(value, file, f"{place}/{escape(key)}")
-
-    def localise(reference: str, file: Path, place: str) -> str:
-        target, _, pointer = reference.partition("#")
-        if urlsplit(target).scheme or target.startswith("//"):
-            raise InputError(f"{file}#{place}: {reference} refers to the network; save it beside the document")
-        other = (file.parent / unquote(target)).resolve() if target else file.resolve()
-        if other == path.resolve():
-            return f"#{pointer}"
-        name = f"{other.parent.name}.{other.name}"
-        if name not in files:
-            files[name] = documents.load(other)
-            visit(files[name], other, "")
-        return f"#/{FILES}/{name}{pointer}"
-
-    document = documents.load(path)
-    if not isinstance(document, dict):
-        raise InputError(f"{path}: not an OpenAPI document")
-    visit(document, path, "")
-    return document | {FILES: document.get(FILES, {}) | files}
+_BOUNDS = {"exclusiveMinimum": "minimum", "exclusiveMaximum": "maximum"}
 
 
 def lookup(document: Json, reference: str) -> Any:
-    node: Any = document
+    """The value at a JSON pointer. Every other kind of reference became one when the document was loaded."""
+    start, *steps = unquote(reference).split("/")
+    node: Any = document if start == "#" else None
     try:
-        for step in unquote(reference).removeprefix("#").split("/")[1:]:
+        for step in steps:
             key = step.replace("~1", "/").replace("~0", "~")
             node = node[int(key) if isinstance(node, list) else key]
     except (LookupError, TypeError, ValueError):
-        raise InputError(f"{reference} refers to nothing") from None
+        node = None
+    if node is None:
+        raise InputError(f"{reference} refers to nothing")
+    return node
+
+
+def _dereference(document: Json, node: Any) -> Any:
+    followed = set()
+    while isinstance(node, dict) and "$ref" in node:
+        reference = str(node["$ref"])
+        if reference in followed:
+            raise InputError(f"{reference} refers to itself")
+        followed.add(reference)
+        node = lookup(document, reference)
     return node
 
 
 def follow(document: Json, node: Any) -> Json:
     """The object that a node is, or refers to."""
-    for _ in range(documents.MAX_DEPTH):
-        if not isinstance(node, dict):
-            raise InputError(f"expected an object, not {node!r:.40}")
-        if "$ref" not in node:
-            return node
-        node = lookup(document, str(node["$ref"]))
-    raise InputError(f"{node['$ref']} refers to itself")
+    target = _dereference(document, node)
+    if not isinstance(target, dict):
+        raise InputError(f"expected an object, not {target!r:.40}")
+    return target
+
+
+def parts_of(document: Json, schema: Any, keywords: tuple[str, ...] = ("allOf", "anyOf", "oneOf")) -> Iterator[Json]:
+    """A schema, and each one that applies to the same value through `$ref` or one of these keywords."""
+    pending, seen = [schema], set()
+    while pending:
+        node = pending.pop()
+        if not isinstance(node, dict) or id(node) in seen:
+            continue
+        seen.add(id(node))
+        yield node
+        pending += [part for keyword in keywords for part in node.get(keyword, ())]
+        if "$ref" in node:
+            pending.append(lookup(document, str(node["$ref"])))
 
 
 def json_schema(document: Json, root: Any, unsent: str = "writeOnly") -> Json:
@@ -87,46 +75,91 @@ def json_schema(document: Json, root: Any, unsent: str = "writeOnly") -> Json:
 
     A property that is marked `unsent` belongs to the other direction, so it is not required.
     """
-    definitions: Json = {}
-    names: dict[str, str] = {}
-
-    def convert(node: Any) -> Any:
-        if not isinstance(node, dict):
-            return node
-        schema = {key: value for key, value in node.items() if key in _PLAIN}
-        schema |= {key: convert(node[key]) for key in _ONE if key in node}
-        schema |= {key: [convert(item) for item in node[key]] for key in _MANY if key in node}
-        schema |= {key: {name: convert(sub) for name, sub in node[key].items()} for key in _NAMED if key in node}
-        if "discriminator" in node and "oneOf" in schema and "anyOf" not in schema:
-            schema["anyOf"] = schema.pop("oneOf")  # the tag chooses the branch, so a value may fit others too
-        if node.get("format") == "date-time":  # other formats are hints, which real traffic ignores
-            schema["format"] = "date-time"
-        if isinstance(schema.get("required"), bool):  # a common slip: `required: true` on a property
-            del schema["required"]
-        elif isinstance(schema.get("required"), list):
-            properties = {name: sub for name, sub in node.get("properties", {}).items() if isinstance(sub, dict)}
-            schema["required"] = [name for name in schema["required"] if not properties.get(name, {}).get(unsent)]
-        for exclusive, bound in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")]:
-            if isinstance(schema.get(exclusive), bool) and schema.pop(exclusive) and bound in schema:
-                schema[exclusive] = schema.pop(bound)
-        if reference := node.get("$ref"):
-            if reference not in names:
-                follow(document, node)
-                label = re.sub(r"[^A-Za-z\d_-]", "_", reference.rpartition("/")[2])  # for error messages
-                name = names[reference] = f"{label}.{len(names)}"
-                definitions[name] = convert(lookup(document, reference))
-            schema["$ref"] = f"#/$defs/{names[reference]}"
-        parts = [node, *node.get("allOf", ())]
-        if any(isinstance(part, dict) and part.get("nullable") is True for part in parts if _loose(part, node)):
-            return {"anyOf": [schema, {"type": "null"}]} if schema else {}
-        return schema
-
+    converter = _Converter(document, unsent)
     try:
-        return {"allOf": [convert(root)], "$defs": definitions}
+        return {"allOf": [converter.convert(root)], "$defs": converter.definitions}
     except (TypeError, AttributeError):
         raise InputError("a schema keyword holds the wrong kind of value") from None
 
 
-def _loose(part: Any, node: Json) -> bool:
-    """`nullable` counts on a schema itself, and as an entry of allOf that says nothing else."""
-    return part is node or (isinstance(part, dict) and part.keys() <= {"nullable", "description"})
+class _Converter:
+    def __init__(self, document: Json, unsent: str) -> None:
+        self._document, self._unsent = document, unsent
+        self._is_version_30 = str(document.get("openapi")).startswith("3.0")
+        self._names: dict[str, str] = {}  # in `definitions`, by reference
+        self.definitions: Json = {}
+
+    def convert(self, node: Any, unsent_outside: frozenset[str] = frozenset()) -> Any:
+        """`unsent_outside` holds the unsent properties of the schema whose allOf this one is in."""
+        if not isinstance(node, dict):
+            return node
+        ignores_siblings = self._is_version_30 and "$ref" in node
+        schema = {} if ignores_siblings else self._keywords(node, unsent_outside)
+        if "$ref" in node:
+            schema["$ref"] = f"#/$defs/{self._define(node['$ref'])}"
+        if schema and _is_nullable(node):
+            return {"anyOf": [schema, {"type": "null"}]}
+        return schema
+
+    def _keywords(self, node: Json, unsent_outside: frozenset[str]) -> Json:
+        unsent = unsent_outside
+        if "required" in node or "allOf" in node:
+            unsent |= self._unsent_properties(node)
+        schema: Json = {}
+        for keyword, value in node.items():
+            if keyword in _PLAIN:
+                schema[keyword] = value
+            elif keyword in _ONE_SCHEMA:
+                schema[keyword] = self.convert(value)
+            elif keyword in _LISTS_OF_SCHEMAS:
+                schema[keyword] = [self.convert(part, unsent) for part in value]
+            elif keyword in _NAMED_SCHEMAS:
+                schema[keyword] = {name: self.convert(part) for name, part in value.items()}
+        if node.get("format") == "date-time":  # other formats are hints, which real traffic ignores
+            schema["format"] = "date-time"
+        if "discriminator" in node and "oneOf" in schema and "anyOf" not in schema:
+            schema["anyOf"] = schema.pop("oneOf")  # the tag chooses the branch, so a value may fit others too
+        _convert_required(schema, unsent)
+        _convert_exclusive_bounds(schema)
+        return schema
+
+    def _unsent_properties(self, node: Json) -> set[str]:
+        parts = parts_of(self._document, node, ("allOf",))
+        return {name for part in parts for name, own in part.get("properties", {}).items() if self._is_unsent(own)}
+
+    def _is_unsent(self, schema: Any) -> bool:
+        return any(part.get(self._unsent) is True for part in parts_of(self._document, schema, ("allOf",)))
+
+    def _define(self, reference: str) -> str:
+        """Convert what a reference leads to, once. Returns its name, which error messages show."""
+        if reference not in self._names:
+            _dereference(self._document, {"$ref": reference})  # refuses a circle of bare references
+            label = re.sub(r"[^A-Za-z\d_-]", "_", reference.rpartition("/")[2])
+            name = self._names[reference] = f"{label}.{len(self._names)}"
+            self.definitions[name] = self.convert(lookup(self._document, reference))
+        return self._names[reference]
+
+
+def _convert_required(schema: Json, unsent: frozenset[str]) -> None:
+    required = schema.get("required")
+    if isinstance(required, bool):  # a common slip: `required: true` on a property
+        del schema["required"]
+    elif isinstance(required, list):
+        schema["required"] = [name for name in required if name not in unsent]
+
+
+def _convert_exclusive_bounds(schema: Json) -> None:
+    """In OpenAPI 3.0, `exclusiveMinimum` is a flag on `minimum`. In JSON Schema it is the bound itself."""
+    for exclusive, bound in _BOUNDS.items():
+        if not isinstance(schema.get(exclusive), bool):
+            continue
+        is_exclusive = schema.pop(exclusive)
+        if is_exclusive and bound in schema:
+            schema[exclusive] = schema.pop(bound)
+
+
+def _is_nullable(node: Json) -> bool:
+    """`nullable` counts on a schema itself, and in an entry of allOf that says nothing else."""
+    entries = [part for part in node.get("allOf", ()) if isinstance(part, dict)]
+    flags = [part for part in entries if part.keys() <= {"nullable", "description"}]
+    return any(part.get("nullable") is True for part in [node, *flags])

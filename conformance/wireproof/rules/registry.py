@@ -1,12 +1,16 @@
 """How views and rules are declared. A rule's level and words are in the profile's ledger, under the same id."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum
+from types import NoneType
 from typing import Any, TypeVar, get_args, get_type_hints
 
 from msgspec import Struct
 
-from wireproof.errors import InputError
+from wireproof.errors import InputError, unknown
+from wireproof.protocols import PROTOCOLS
+from wireproof.rules.plugins import BUILT_IN_MODULES, origin_of
 
 ANY_PROTOCOL = ""
 
@@ -63,7 +67,13 @@ class Rule(Struct, frozen=True):
 
 
 VIEWS: dict[type, View] = {}
-RULES: dict[tuple[str, str], Rule] = {}  # by protocol and id
+RULES_BY_ORIGIN: dict[str, dict[tuple[str, str], Rule]] = defaultdict(dict)  # then by protocol and id
+RULES = RULES_BY_ORIGIN[BUILT_IN_MODULES]
+
+
+def check_protocol(name: str) -> None:
+    if name != ANY_PROTOCOL and name not in PROTOCOLS:
+        raise unknown("protocol", name, PROTOCOLS)
 
 
 def root_view(kind: type) -> None:
@@ -72,11 +82,11 @@ def root_view(kind: type) -> None:
 
 def view(*, protocol: str = ANY_PROTOCOL) -> Callable[[Builder], Builder]:
     """Register a function that takes one view and returns another, or None if the evidence for it is not there."""
+    check_protocol(protocol)
 
     def register(build: Builder) -> Builder:
         parent = _view_of_parameter(build)
-        returned = get_type_hints(build)["return"]
-        kind = (get_args(returned) or [returned])[0]
+        kind = _returned_class(build)
         if kind in VIEWS:
             raise InputError(f"the view {kind.__name__} is declared twice")
         VIEWS[kind] = View(kind, parent.kind, build, protocol or parent.protocol)
@@ -98,31 +108,47 @@ def rule(
     The rule is not applicable without that view, or unless `when` holds. Where a rule in `after` has failed,
     its findings count as symptoms of that failure. It is for the protocol of its view, unless one is given.
     """
+    if not isinstance(name, str):
+        raise InputError('give the rule its id, as in @rule("vendor.clause")')
+    check_protocol(protocol)
+    blockers = frozenset([after] if isinstance(after, str) else after)
 
     def register(check: Check) -> Check:
         needed = _view_of_parameter(check)
         own_protocol = protocol or needed.protocol
-        for other_protocol, other_name in RULES:
-            overlaps = own_protocol == other_protocol or ANY_PROTOCOL in (own_protocol, other_protocol)
-            if other_name == name and overlaps:
-                raise InputError(f"the rule {name} is declared twice")
-        RULES[own_protocol, name] = Rule(name, needed.kind, check, when, frozenset(after), group, own_protocol)
+        declared = RULES_BY_ORIGIN[origin_of(check)]
+        overlapping = [ANY_PROTOCOL, own_protocol] if own_protocol else [ANY_PROTOCOL, *PROTOCOLS]
+        if any((other, name) in declared for other in overlapping):
+            raise InputError(f"the rule {name} is declared twice")
+        declared[own_protocol, name] = Rule(name, needed.kind, check, when, blockers, group, own_protocol)
         return check
 
     return register
 
 
-def rules_for(protocol: str) -> dict[str, Rule]:
-    return {each.id: each for each in RULES.values() if each.protocol in (ANY_PROTOCOL, protocol)}
+def rules_for(protocol: str, origin: str = BUILT_IN_MODULES) -> dict[str, Rule]:
+    return {each.id: each for each in RULES_BY_ORIGIN[origin].values() if each.protocol in (ANY_PROTOCOL, protocol)}
+
+
+def _annotations(function: Callable[..., object]) -> dict[str, Any]:
+    """They are text under `from __future__ import annotations`, so they are evaluated here."""
+    try:
+        return get_type_hints(function)
+    except NameError as error:
+        raise InputError(f"{function.__name__}: an annotation cannot be resolved: {error}") from None
 
 
 def _view_of_parameter(function: Callable[..., object]) -> View:
-    try:
-        hints = get_type_hints(function)
-    except NameError as error:
-        raise InputError(f"{function.__name__}: an annotation cannot be resolved: {error}") from None
-    kinds = [kind for name, kind in hints.items() if name != "return"]
+    kinds = [kind for name, kind in _annotations(function).items() if name != "return"]
     if len(kinds) != 1 or kinds[0] not in VIEWS:
-        known = ", ".join(sorted(kind.__name__ for kind in VIEWS))
+        known = ", ".join(sorted({kind.__name__ for kind in VIEWS}))
         raise InputError(f"{function.__name__}: annotate its one parameter with a view: {known}")
     return VIEWS[kinds[0]]
+
+
+def _returned_class(build: Callable[..., object]) -> type:
+    returned = _annotations(build).get("return")
+    kinds = [kind for kind in get_args(returned) or [returned] if isinstance(kind, type) and kind is not NoneType]
+    if len(kinds) != 1:
+        raise InputError(f"{build.__name__}: annotate its result with the view's class, as in `-> MyView | None`")
+    return kinds[0]

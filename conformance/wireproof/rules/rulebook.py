@@ -1,18 +1,25 @@
 """The rules that one contract lists, and the loop that applies them to an exchange."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from wireproof.contract import Contract
+from wireproof.contract.definition import Requirement
 from wireproof.errors import InputError, unknown
+from wireproof.rules.clauses import with_clauses
 from wireproof.rules.common.answers import answer_rule
-from wireproof.rules.registry import RULES, VIEWS, Finding, Findings, Group, Rule, Undecided, rules_for
-from wireproof.rules.views import Traffic
+from wireproof.rules.plugins import origins_for
+from wireproof.rules.registry import RULES, Finding, Findings, Group, Rule, Undecided, rules_for
+from wireproof.rules.view_tree import ViewTree
+from wireproof.rules.views import Evidence
 
-MOST_FINDINGS = 3  # from one rule on one exchange
+_HOW_TO_CHECK = "a new row gets its check from an overlay, an entry of `answers` or a plugin; see docs/profiles.md"
+MOST_FINDINGS = 20  # from one rule on one exchange
 # A rule as a tuple, which is quicker to unpack: its id, its view's position, `when`, `check`, and its blockers.
 _Step = tuple[str, int, Callable[[Any], object] | None, Callable[[Any], Findings], frozenset[str]]
 
@@ -41,14 +48,15 @@ class Outcomes(Struct, gc=False):
         findings = [result for result in results if isinstance(result, Finding)][:MOST_FINDINGS]
         if causes := sorted(blockers.intersection(self.failed)):
             self.undecided[rule] = f"blocked by {causes[0]}"
-            if findings:
-                self.masked[rule] = Masked(findings, causes)
+            self.masked[rule] = Masked(findings, causes)
         elif findings:
             self.failed[rule] = findings
         elif isinstance(first := results[0], Undecided):
             self.undecided[rule] = first.reason
             if first.wants_second_sample:
                 self.second_samples += (rule,)
+        else:  # a plugin's mistake, which must not count as a pass
+            self.crashed[rule] = "TypeError, since it yielded neither a Finding nor an Undecided"
 
     def file_crash(self, rule: str, error: Exception, blockers: frozenset[str]) -> None:
         """A rule may assume that its blockers passed, so it has a bug only if they did."""
@@ -61,21 +69,13 @@ class Outcomes(Struct, gc=False):
 class Rulebook:
     def __init__(self, contract: Contract) -> None:
         listed = _listed_rules(contract)
-        self._blockers = {name: _blockers(each, listed) for name, each in listed.items()}
+        self._blockers = _blockers(listed)
         try:
             self.rules = [listed[name] for name in _in_order(self._blockers)]
         except CycleError as error:
             raise InputError(f"these rules come after each other in a circle: {', '.join(error.args[1])}") from None
-        self._builders = _builders({each.view for each in self.rules})
+        self.views_of = ViewTree(each.view for each in self.rules).views_of
         self._plans: dict[tuple[type, ...], list[_Step]] = {}
-
-    def views_of(self, traffic: Traffic) -> list[object]:
-        """Each view that a rule needs, or None in its place if this exchange does not offer it."""
-        views: list[object] = [traffic]
-        for position, build in self._builders:
-            parent = views[position]
-            views.append(None if parent is None else build(parent))
-        return views
 
     def apply(self, views: Sequence[object], outcomes: Outcomes) -> Outcomes:
         passed = outcomes.passed
@@ -106,38 +106,66 @@ class Rulebook:
 
 
 def _listed_rules(contract: Contract) -> dict[str, Rule]:
-    known = rules_for(contract.protocol.name) | {name: answer_rule(name) for name in contract.profile.answers}
-    for name in contract.rules:
+    """The check of each rule that the contract's ledger lists."""
+    known = _known_rules(contract)
+    coded = [name for name in contract.rules if name not in contract.clauses]
+    for name in coded:
         if name not in known:
-            raise InputError(f"the ledger of {contract.name} has an {unknown('rule', name, known)}")
-    return {name: known[name] for name in contract.rules}
+            raise InputError(f"the ledger of {contract.name} has an {unknown('rule', name, known)} ({_HOW_TO_CHECK})")
+    listed = with_clauses(contract, {name: known[name] for name in coded})
+    _check_dependencies(listed, contract)
+    return {name: _for_its_models(listed[name], row) for name, row in contract.rules.items()}
 
 
-def _blockers(blocked: Rule, listed: dict[str, Rule]) -> frozenset[str]:
-    """The listed rules that a rule comes after. It may name one that this contract or protocol does not have."""
-    declared = {name for _, name in RULES} | listed.keys()
-    for name in blocked.after:
-        if not isinstance(name, Group) and name not in declared:
-            raise InputError(f"{blocked.id} comes after an {unknown('rule', name, declared)}")
-    return frozenset(
-        each.id for each in listed.values() if each is not blocked and blocked.after & {each.id, each.group}
-    )
+def _known_rules(contract: Contract) -> dict[str, Rule]:
+    built_in, *plugins = origins_for(contract)
+    profile, protocol = contract.profile, contract.protocol.name
+    answers = [*profile.answers, *(name for facts in profile.models.values() for name in facts.get("answers", ()))]
+    known = rules_for(protocol, built_in) | {name: answer_rule(name) for name in answers}
+    for origin, code in zip(plugins, contract.plugin_code, strict=True):
+        for name, declared in rules_for(protocol, origin).items():
+            if name in known or name in contract.clauses:
+                raise InputError(f"{code.path}: the rule {name} is declared twice")
+            if name not in contract.rules and name not in contract.definition.dropped:
+                raise InputError(f"{code.path}: the rule {name} needs a row of its own in the ledger for {protocol}")
+            known[name] = declared
+    return known
+
+
+def _check_dependencies(listed: dict[str, Rule], contract: Contract) -> None:
+    """A rule may come after one that only another contract or protocol has, but not after one that none has."""
+    declared = {name for _, name in RULES} | listed.keys() | {*contract.definition.dropped}
+    for each in listed.values():
+        for name in each.after:
+            if not isinstance(name, Group) and name not in declared:
+                raise InputError(f"{each.id} comes after an {unknown('rule', name, declared)}")
+
+
+def _for_its_models(unlimited: Rule, row: Requirement) -> Rule:
+    """The rule, made not applicable to the models that its row leaves out."""
+    if not row.model_scope:
+        return unlimited
+    if not issubclass(unlimited.view, Evidence):
+        raise InputError(f"{row.id} judges several exchanges together, so it cannot depend on the model")
+
+    def when(seen: Evidence) -> object:
+        return row.id in seen.contract.rules and (unlimited.when is None or unlimited.when(seen))
+
+    return replace(unlimited, when=when)
+
+
+def _blockers(listed: dict[str, Rule]) -> dict[str, frozenset[str]]:
+    """For each rule, the listed rules that it comes after, by their ids or by their groups."""
+    members: dict[str | Group | None, list[str]] = defaultdict(list)
+    for each in listed.values():
+        members[each.id].append(each.id)
+        members[each.group].append(each.id)
+    return {
+        each.id: frozenset(name for blocker in each.after for name in members[blocker]) - {each.id}
+        for each in listed.values()
+    }
 
 
 def _in_order(blockers: dict[str, frozenset[str]]) -> list[str]:
     """Sorted, so that every process gives the same order."""
     return list(TopologicalSorter({name: sorted(names) for name, names in blockers.items()}).static_order())
-
-
-def _builders(needed: set[type]) -> list[tuple[int, Callable[[Any], object]]]:
-    """For each needed view and its ancestors: its parent's position, and the function that builds it."""
-    for declared in reversed(VIEWS.values()):  # a parent is always declared before its children
-        if declared.kind in needed and declared.parent:
-            needed.add(declared.parent)
-    kinds: list[type] = [Traffic]
-    builders = []
-    for declared in VIEWS.values():
-        if declared.kind in needed and declared.build and declared.parent in kinds:
-            builders.append((kinds.index(declared.parent), declared.build))
-            kinds.append(declared.kind)
-    return builders

@@ -33,6 +33,8 @@ class Traffic(Evidence):
     @classmethod
     def of(cls, reply: Reply, contract: Contract, operation: Operation | None) -> "Traffic":
         intent = reply.intent
+        if contract.depends_on_model:
+            contract = contract.for_model(_model_of(reply))
         if not operation or (intent and intent.context.fails and not reply.refused):
             # When the upstream was scripted to fail, the relay rules alone say whether a 200 is honest.
             return cls(reply, contract, None, None)
@@ -41,6 +43,13 @@ class Traffic(Evidence):
 
 
 root_view(Traffic)
+
+
+def _model_of(reply: Reply) -> str:
+    """The model under test, or else the one that was asked for, or else the one that answered."""
+    if reply.intent:
+        return reply.intent.model
+    return reply.model or (reply.answer.model if reply.answer else "")
 
 
 class Probe(Evidence):
@@ -160,8 +169,8 @@ def schema_check(seen: Success) -> SchemaCheck | None:
         return check
     if reply.malformed or as_dict(reply.json).get("error") or not _should_be_json(seen):
         return None
-    if documented and documented.json:
-        for found in documented.json.violations(reply.json):
+    if documented and (schema := documented.json_schema_for(reply.media)):
+        for found in schema.violations(reply.json):
             check.add(0, found.pointer, found.expected, found.actual)
     return check
 

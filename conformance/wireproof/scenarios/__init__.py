@@ -1,13 +1,15 @@
 """What to send: `common/`, and one folder for each protocol and each vendor."""
 
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
 
 from wireproof.config import Settings
 from wireproof.contract import Contract
+from wireproof.contract.definition import matches_any
 from wireproof.discovery import import_all
-from wireproof.errors import unknown
-from wireproof.scenarios.registry import SCENARIOS, Scenario
+from wireproof.errors import InputError, unknown
+from wireproof.rules.plugins import origins_for
+from wireproof.rules.registry import ANY_PROTOCOL
+from wireproof.scenarios.registry import SCENARIOS, SCENARIOS_BY_ORIGIN, Scenario
 
 import_all(__name__)  # importing a module registers its scenarios
 
@@ -15,10 +17,33 @@ import_all(__name__)  # importing a module registers its scenarios
 def plan(contracts: Iterable[Contract], settings: Settings) -> list[Scenario]:
     """The cases that the settings select, among those that apply to any of these contracts."""
     contracts = list(contracts)
-    cases = [case for case in SCENARIOS.values() if any(map(case.applies_to, contracts))]
+    cases = [case for case in _declared(contracts) if any(map(case.applies_to, contracts))]
     for glob in settings.cases:
-        if not any(fnmatchcase(case.id, glob) for case in cases):
+        if not any(matches_any(case.id, [glob]) for case in cases):
             raise unknown("case", glob, [case.id for case in cases])
     if settings.cases:
-        return [case for case in cases if any(fnmatchcase(case.id, glob) for glob in settings.cases)]
+        return [case for case in cases if matches_any(case.id, settings.cases)]
     return [case for case in cases if case.quick or settings.level == "full"]
+
+
+def _declared(contracts: list[Contract]) -> list[Scenario]:
+    """wireproof's own cases, and then those of the contracts' plugins."""
+    cases = dict(SCENARIOS)
+    for contract in contracts:
+        _, *plugins = origins_for(contract)
+        for origin in plugins:
+            for case in SCENARIOS_BY_ORIGIN[origin].values():
+                if cases.setdefault(case.id, case) is not case:
+                    raise InputError(f"a plugin of {contract.name}: the case {case.id} is declared twice")
+                _check_served(case, contract)
+    return list(cases.values())
+
+
+def _check_served(case: Scenario, contract: Contract) -> None:
+    """Refuse a mistyped rule in `serves`, since the case would never run."""
+    if case.protocol not in (ANY_PROTOCOL, contract.protocol.name):
+        return
+    known = [*contract.rules, *contract.definition.dropped]
+    for glob in case.serves:
+        if not any(matches_any(name, [glob]) for name in known):
+            raise InputError(f"the case {case.id} serves an {unknown('rule', glob, known)}")

@@ -1,12 +1,17 @@
 """How a scenario is declared. A scenario only obtains evidence; the rules judge it."""
 
-from collections.abc import Awaitable, Callable
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from wireproof.contract import Contract
-from wireproof.errors import InputError
+from wireproof.contract.definition import Requirement, matches_any
+from wireproof.contract.features import check_feature
+from wireproof.errors import InputError, unknown
 from wireproof.live.gateway import Gateway
+from wireproof.rules.plugins import BUILT_IN_MODULES, origin_of, origins_for
+from wireproof.rules.registry import ANY_PROTOCOL, check_protocol
 
 Play = Callable[[Gateway], Awaitable[object]]
 # Drawing blocks the event loop, so those cases start first. Late ones run one at a time, after the main ones.
@@ -17,37 +22,61 @@ Phase = Literal["drawn", "main", "background", "late"]
 class Scenario:
     id: str
     play: Play
-    serves: str
+    serves: tuple[str, ...]  # globs over the ids of the rules that need it; empty if every contract does
     needs: str
     phase: Phase
     quick: bool
-    protocol: str  # empty for every protocol
+    protocol: str
+    origin: str = BUILT_IN_MODULES
 
     def __repr__(self) -> str:
         return self.id  # Allure keys a test's history on it
 
     def applies_to(self, contract: Contract) -> bool:
-        return self.protocol in ("", contract.protocol.name) and self.serves in contract.rules
+        if self.protocol not in (ANY_PROTOCOL, contract.protocol.name) or self.origin not in origins_for(contract):
+            return False
+        return not self.serves or bool(self._served(contract))
 
     def lacks(self, contract: Contract, features: set[str]) -> str:
-        """The feature whose absence rules this case out, if any."""
-        return next(
-            (need for need in (contract.rules[self.serves].needs, self.needs) if need and need not in features), ""
-        )
+        """The feature whose absence rules this case out, if any. One rule that can be tested is reason to run it."""
+        missing = [row.needs if row.needs not in features else "" for row in self._served(contract)]
+        if missing and all(missing):
+            return missing[0]
+        return self.needs if self.needs not in features else ""
+
+    def _served(self, contract: Contract) -> list[Requirement]:
+        return [row for row in contract.rules.values() if matches_any(row.id, self.serves)]
 
 
-SCENARIOS: dict[str, Scenario] = {}
+SCENARIOS_BY_ORIGIN: dict[str, dict[str, Scenario]] = defaultdict(dict)
+SCENARIOS = SCENARIOS_BY_ORIGIN[BUILT_IN_MODULES]
 
 
 def scenario(
-    name: str, *, serves: str, needs: str = "", phase: Phase = "main", quick: bool = False, protocol: str = ""
+    name: str,
+    *,
+    serves: str | Iterable[str] = (),
+    needs: str = "",
+    phase: Phase = "main",
+    quick: bool = False,
+    protocol: str = ANY_PROTOCOL,
 ) -> Callable[[Play], Play]:
-    """Register a case. It runs where the profile lists the rule that it `serves`, and has what that needs."""
+    """Register a case. `serves` holds the ids of the rules that need it, or globs over them.
+
+    It runs where the profile lists one of those rules, and the model has what that rule and the case need.
+    Without `serves`, it runs under every profile.
+    """
+    check_feature(needs, f"the case {name}")
+    check_protocol(protocol)
+    if phase not in get_args(Phase):
+        raise unknown("phase", phase, get_args(Phase))
+    served = (serves,) if isinstance(serves, str) else tuple(serves)
 
     def register(play: Play) -> Play:
-        if name in SCENARIOS:
+        origin = origin_of(play)
+        if name in SCENARIOS_BY_ORIGIN[origin]:
             raise InputError(f"the case {name} is declared twice")
-        SCENARIOS[name] = Scenario(name, play, serves, needs, phase, quick, protocol)
+        SCENARIOS_BY_ORIGIN[origin][name] = Scenario(name, play, served, needs, phase, quick, protocol, origin)
         return play
 
     return register
