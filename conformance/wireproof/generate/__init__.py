@@ -1,1 +1,1 @@
-"""Requests derived from the loaded document: valid ones, and valid ones with one named fault."""
+"""Requests drawn from the loaded document: valid ones made of named traits, and valid ones with one named fault."""

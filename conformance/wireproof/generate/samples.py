@@ -34,7 +34,7 @@ def text_part(text: str) -> Json:
     return {"type": "text", "text": text}
 
 
-def image_part() -> Json:
+def _red_square() -> str:
     """A red PNG, 32 pixels square: some vision models refuse smaller ones."""
 
     def chunk(data: bytes) -> bytes:
@@ -44,7 +44,14 @@ def image_part() -> Json:
     pixels = zlib.compress(bytes(5 * 32), level=0)
     chunks = [b"IHDR" + struct.pack(">IIBBBBB", 32, 32, 1, 3, 0, 0, 0), b"PLTE\xff\0\0", b"IDAT" + pixels, b"IEND"]
     png = b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, chunks))
-    return {"type": "image_url", "image_url": {"url": "data:image/png;base64," + base64.b64encode(png).decode()}}
+    return "data:image/png;base64," + base64.b64encode(png).decode()
+
+
+IMAGE_URL = _red_square()
+
+
+def image_part() -> Json:
+    return {"type": "image_url", "image_url": {"url": IMAGE_URL}}
 
 
 def file_part(filename: str, mime_type: str, data: bytes) -> Json:

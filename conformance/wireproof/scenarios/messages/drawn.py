@@ -1,0 +1,74 @@
+"""What drawn requests need to know of Messages."""
+
+from wireproof.conversation import Tool
+from wireproof.generate.histories import TOOL_ROUND, call_turns
+from wireproof.generate.samples import PLAIN
+from wireproof.generate.traits import ASSISTANT, USER, Group, ProtocolForms, Trait, Writer
+from wireproof.wire.exchange import Json
+
+CACHED = {"cache_control": {"type": "ephemeral"}}  # a request may have four of these
+TEXT = {"type": "text", "text": PLAIN}
+
+
+def _own_traits(writer: Writer, tool: Trait) -> list[Trait]:
+    return [*_text_forms(writer), *_tool_forms(writer, tool)]
+
+
+def _text_forms(writer: Writer) -> list[Trait]:
+    """The forms that the codec does not write, and what SDKs leave in a turn that they send back."""
+    user, assistant = writer.items(USER, ASSISTANT)
+    sent_back = assistant | {"content": [{"type": "text", "text": "OK", "citations": None}]}
+    system_blocks = {"role": "system", "content": [TEXT]}
+    return [
+        Trait("user-one-part", ending=[user | {"content": [TEXT]}]),
+        Trait("cached-system", values={"/system": [TEXT | CACHED]}, variant_of="system-parts"),
+        Trait("cached-user", ending=[user | {"content": [TEXT | CACHED]}], variant_of="user-one-part"),
+        Trait("null-citations", "history", round=[user, sent_back]),
+        Trait("system-blocks-after-user", "history", round=[user, system_blocks, assistant], variant_of="system-after-user"),
+    ]
+
+
+def _tool_forms(writer: Writer, tool: Trait) -> list[Trait]:
+    user, assistant = writer.items(USER, ASSISTANT)
+
+    def with_result(name: str, group: Group, fields: Json, *after: Json) -> Trait:
+        """A call whose result has these fields beside its id, and these blocks after it."""
+        call, turn = writer.items(*call_turns(name))
+        result = {"type": "tool_result", "tool_use_id": turn["content"][0]["tool_use_id"]} | fields
+        items = [user, call, turn | {"content": [result, *after]}, assistant]
+        return Trait(name, group, round=items, requires=(tool,), variant_of=TOOL_ROUND)
+
+    [cached_tool] = writer.tools(Tool("get_date"))
+    [typed_tool] = writer.tools(Tool("get_zone"))
+    return [
+        with_result("cached-result", "listed", {"content": "12 degrees"} | CACHED),
+        with_result("result-without-content", "history", {}),
+        with_result("text-beside-result", "history", {"content": "12 degrees"}, TEXT),
+        Trait("cached-tool", tools=[cached_tool | CACHED], requires=(tool,)),
+        Trait("custom-type", "tool-schema", tools=[typed_tool | {"type": "custom"}], requires=(tool,)),
+    ]
+
+
+FORMS = ProtocolForms(
+    own_traits=_own_traits,
+    groups={
+        "user-after-user": "listed",
+        "assistant-after-assistant": "listed",
+        "messages.user.content.is_error=false": "history",
+    },
+    left_out=(
+        "developer-*",
+        "two-system-first",  # the codec joins them
+        "system-after-assistant",  # a system turn belongs between the user's and the assistant's
+        "*-after-system",
+        "empty-user",
+        "empty-assistant",
+        "empty-arguments",  # a call's input is an object, not text
+        "cut-off-arguments",
+        "*.is_error=true",  # error-result has it
+        "*.ttl=*",  # it changes the price
+    ),
+    most_valid=14,
+    most_invalid=116,
+    most_let_through=10,
+)
