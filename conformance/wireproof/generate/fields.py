@@ -46,9 +46,7 @@ def _values(form: Json, *, takes_text: bool) -> dict[str, Any]:
     return {}
 
 
-def open_fields(
-    writer: Writer, carriers: Sequence[Trait]
-) -> Iterator[tuple[str, list[Json], tuple[Trait, ...]]]:
+def open_fields(writer: Writer, carriers: Sequence[Trait]) -> Iterator[tuple[str, list[Json], tuple[Trait, ...]]]:
     """Each field that a drawn request could add: its site, its forms, and the trait that has a place for it."""
     schema, protocol = writer.schema, writer.protocol
     seen = {*_NOT_DRAWN, f"/{protocol.cap_field}", f"/{protocol.history_field}"}

@@ -92,8 +92,8 @@ class Writer:
         self._plain_ending = self.items(USER)
 
     def _write(self, messages: Sequence[Message], **options: Any) -> Json:
-        options = {"model": "model", "cap": self.schema.least_cap} | options
-        return self.protocol.write_request(Prompt(messages=messages, **options))
+        prompt = Prompt(messages=messages, model="model", cap=self.schema.least_cap, **options)
+        return self.protocol.write_request(prompt)
 
     def items(self, *messages: Message) -> list[Json]:
         """Turns as they are written in the middle of a history."""
@@ -120,7 +120,7 @@ class Writer:
     def request(self, traits: Iterable[Trait]) -> Json:
         """A plain request with these traits, for a made-up model."""
         traits = with_required(traits)
-        request = self.schema.required | self._write([USER])
+        request: Json = self.schema.required | self._write([USER])
         history = [item for trait in traits for item in trait.opening]
         history += [item for trait in traits for item in trait.round]
         ending = [item for trait in traits for item in trait.ending]

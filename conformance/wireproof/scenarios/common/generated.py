@@ -25,7 +25,7 @@ MOST_SAVED = 3  # failing requests in one run, each for another rule
 MOST_UNREFUSED = 12  # requests that should have been refused and that we pay for, before we send no more
 FUZZ_ROUND = 6  # valid requests, with twice as many invalid ones
 _RULES_ON_THE_REQUEST = ("accepts.", "refuses.", "errors.no-repeated-failure", "errors.no-5xx-on-bad-input")
-_FAULT_ORDER = ("type", "missing", "null", "enum", "pattern", "bound")  # wrong types crash most
+_FAULT_RANKS = {"type": 0, "missing": 1, "enum": 1, "bound": 1, "pattern": 2, "null": 2}  # wrong types crash most
 _WINDOW_EXCEEDED = re.compile(r"context[ _](length|size|window)|too[ _]long", re.IGNORECASE)
 
 
@@ -92,8 +92,10 @@ async def _send(
     for rewrite in rewrites:
         body = rewrite(body)
     cause = f"generated {traits[0].group} trial" if is_trial else _cause(traits)
-    how = {"kind": _kind(traits), "context": Context(trial=is_trial), "dispensable": is_trial}
-    return _save(gateway, await gateway.judged(body if rewrites else msgspec.json.decode(body), cause, options=options, **how))
+    how: Json = {"kind": _kind(traits), "context": Context(trial=is_trial), "dispensable": is_trial}
+    return _save(
+        gateway, await gateway.judged(body if rewrites else msgspec.json.decode(body), cause, options=options, **how)
+    )
 
 
 def _has_failed(traits: list[Trait], reply: Reply) -> bool:
@@ -194,10 +196,10 @@ def _plan_invalid(gateway: Gateway) -> dict[str, list[Attempt]]:
     """The requests of a default run by level, the likeliest to crash a gateway first."""
     catalog = catalog_of(gateway)
 
-    def urgency(variations: list[InvalidRequest]) -> tuple[bool, int, bool]:
+    def urgency(variations: list[InvalidRequest]) -> tuple[int, int]:
         fault = variations[0].fault
-        is_central = fault.path[0] in (gateway.protocol.history_field, "tools")
-        return fault.kind != "type" and not is_central, _FAULT_ORDER.index(fault.kind), not is_central
+        is_minor = catalog.schema.may_ignore(f"/{fault.path[0]}")
+        return _FAULT_RANKS[fault.kind] + is_minor, len(fault.path)
 
     plan: dict[str, list[Attempt]] = {"must": [], "should": [], "": []}
     second_modes: list[Attempt] = []

@@ -24,7 +24,12 @@ def _text_forms(writer: Writer) -> list[Trait]:
         Trait("cached-system", values={"/system": [TEXT | CACHED]}, variant_of="system-parts"),
         Trait("cached-user", ending=[user | {"content": [TEXT | CACHED]}], variant_of="user-one-part"),
         Trait("null-citations", "history", round=[user, sent_back]),
-        Trait("system-blocks-after-user", "history", round=[user, system_blocks, assistant], variant_of="system-after-user"),
+        Trait(
+            "system-blocks-after-user",
+            "history",
+            round=[user, system_blocks, assistant],
+            variant_of="system-after-user",
+        ),
     ]
 
 

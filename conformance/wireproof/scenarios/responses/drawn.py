@@ -37,7 +37,10 @@ def _other_items(writer: Writer, tool: Trait) -> list[Trait]:
         "custom-tool-call": [user, custom_call, custom_result, assistant],
     }
     return [
-        *(Trait(name, "history", round=items, requires=(tool,), variant_of=TOOL_ROUND) for name, items in with_calls.items()),
+        *(
+            Trait(name, "history", round=items, requires=(tool,), variant_of=TOOL_ROUND)
+            for name, items in with_calls.items()
+        ),
         Trait("unknown-item-reference", "refusable", round=[user, reference], is_alone=True),
     ]
 
