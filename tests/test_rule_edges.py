@@ -106,10 +106,10 @@ def rounded(header, exact):
     return receipt(exact, headers={"x-session-used-pct": header})
 
 
-def embedded(sent, *vectors):
+def embedded(sent, *vectors, **fields):
     data = [{"object": "embedding", "index": at, "embedding": vector} for at, vector in enumerate(vectors)]
     body = {"object": "list", "model": "m", "data": data, "usage": {"prompt_tokens": 1, "total_tokens": 1}}
-    return exchange(body, ask={"model": "m", "input": sent}, url=URL.replace("chat/completions", "embeddings"))
+    return exchange(body, ask={"model": "m", "input": sent} | fields, url=URL.replace("chat/completions", "embeddings"))
 
 
 def twins(plain, text, finish="stop", output=4, counted=4):
@@ -122,6 +122,33 @@ def stopped(text, unstopped="red green blue", stop="green"):
 
 def detailed(**details):
     return said(**usage(prompt_tokens_details=details))
+
+
+def with_call_id(call_id, **fields):
+    call = {"id": call_id, "type": "function", "function": {"name": "f", "arguments": "{}"}}
+    return said(None, "tool_calls", message={"tool_calls": [call]}, ask=TOOLS, **fields)
+
+
+def typed(arguments):
+    types = {"count": "integer", "zip": "string", "floors": "array"}
+    schema = {"properties": {name: {"type": kind} for name, kind in types.items()}, "required": list(types)}
+    tool = {"type": "function", "function": {"name": "f", "parameters": schema}}
+    return probe(called(arguments, tools=[tool]), "tools typed")
+
+
+def stopped_while_reasoning(text, reasoning):
+    return probe(said(text, message={"reasoning": reasoning}, ask={"stop": ["e"]}), "stop while reasoning")
+
+
+def two_choices(second_finish, output):
+    [first] = completion()["choices"]
+    choices = [first | {"finish_reason": "length"}, first | {"index": 1, "finish_reason": second_finish}]
+    return said(output=output, choices=choices, ask={"n": 2, "max_tokens": 4})
+
+
+def with_usage_chunks(*counts, **stream_options):
+    chunks = [STOP | {"choices": []} | usage(count) for count in counts]
+    return exchange(sse(OPENING, STOP, *chunks), ask=ASK | {"stream": True, "stream_options": stream_options})
 
 
 def daily(resets_at):
@@ -305,6 +332,38 @@ EDGES = [
     ("relay.failure-status", OPEN, relayed(said(), refused(500), "status-500", fails=True)),
     ("relay.disconnect-passed-on", OPEN, relayed(GONE, ended(streamed("Hi"), at=2.4), "disconnect")),
     ("relay.disconnect-passed-on", FAIL, relayed(GONE, ended(streamed("Hi"), at=2.5), "disconnect")),
+    ("tools.id-form", PASS, with_call_id("x" * 64)),
+    ("tools.id-form", FAIL, with_call_id("x" * 65)),
+    ("tools.ids-fresh", PASS, [with_call_id("call_a"), with_call_id("call_b", id="another")]),
+    ("tools.ids-fresh", FAIL, [with_call_id("call_a"), with_call_id("call_a", id="another")]),
+    ("tools.cut-reports-cap", FAIL, called('{"a": "b', max_tokens=5, output=5), probe(called('{"a'), "tools cut")),
+    ("tools.cut-reports-cap", PASS, called('{"a', finish="length", max_tokens=5, output=5)),
+    ("tools.cut-reports-cap", PASS, called("{}", max_tokens=5, output=5), called(max_tokens=5, output=5)),
+    ("tools.cut-reports-cap", SKIP, called('{"a": "b', max_tokens=9, output=5)),
+    ("tools.arguments-fit", FAIL, typed('{"count": "2"}'), typed('{"zip": 12345}'), typed('{"floors": "[3]"}')),
+    ("tools.arguments-fit", PASS, typed('{"count": 2, "zip": "12345"}'), typed('{"count": "two"}'), typed("{}")),
+    ("limits.cap", FAIL, said(output=6, ask={"max_completion_tokens": 5})),
+    ("limits.cap", PASS, said(output=6, ask={"max_completion_tokens": 5, "max_tokens": 6})),
+    ("limits.cap", SKIP, probe(said(output=6, ask={"max_completion_tokens": 5}), "max_completion_tokens", "optional")),
+    ("limits.stop-spares-reasoning", FAIL, stopped_while_reasoning("", "Okay, l")),
+    ("limits.stop-spares-reasoning", PASS, stopped_while_reasoning("391", "Hm"), stopped_while_reasoning("", "Let")),
+    ("twins.no-text-lost", FAIL, twins("one\ntwo", "onetwo"), twins("one\n\n two", "one two")),
+    ("twins.no-text-lost", PASS, twins("one\n\n two", "one two", counted=0), twins("one two\n", "one two")),
+    ("embeddings.encoding", PASS, embedded("a", "AACAPw==", encoding_format="base64")),
+    ("embeddings.encoding", PASS, embedded("a", [1.0], encoding_format="base64")),
+    ("embeddings.encoding", FAIL, embedded("a", "AACAPw=="), embedded("a", "AACAPw==", encoding_format="float")),
+    ("embeddings.encoding", FAIL, *(embedded("a", text, encoding_format="base64") for text in ("not base64!", "AACA"))),
+    ("embeddings.dimensions", PASS, embedded("a", [1, 2], dimensions=2)),
+    ("embeddings.dimensions", FAIL, embedded("a", [1, 2, 3], dimensions=2)),
+    ("usage.counts-every-choice", FAIL, two_choices("length", output=4)),
+    ("usage.counts-every-choice", PASS, two_choices("length", output=8)),
+    ("usage.counts-every-choice", SKIP, two_choices("stop", output=4)),
+    ("usage.only-when-asked", PASS, streamed("Hi", output=2), with_usage_chunks(2, include_usage=True)),
+    ("usage.only-when-asked", FAIL, with_usage_chunks(2)),
+    ("usage.once", FAIL, with_usage_chunks(1, 2, include_usage=True)),
+    ("usage.once", SKIP, with_usage_chunks(1, 2, include_usage=True, continuous_usage_stats=True)),
+    ("errors.envelope", OPEN, probe(exchange("Internal Server Error", status=500), kind="invalid")),
+    ("errors.envelope", FAIL, probe(exchange("Internal Server Error", status=500))),
 ]
 
 

@@ -12,7 +12,7 @@ Json = dict[str, Any]
 Headers = dict[str, str]  # names in lower case
 Details = TypeVar("Details", bound=Struct)
 
-Secret = Literal["key", "upstream key"]
+Secret = Literal["key", "upstream key", "possible key"]  # the last is a short key, which may be there by chance
 Ending = Literal[
     "complete",
     "cut",  # the connection failed or broke

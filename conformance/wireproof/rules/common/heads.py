@@ -1,5 +1,7 @@
 """Status, media type and headers, as the loaded document describes them; and the transfer itself."""
 
+from collections.abc import Collection
+
 from wireproof.contract.document import JSON
 from wireproof.conversation import NO_CAP
 from wireproof.redaction.credentials import key_of
@@ -15,6 +17,8 @@ def key_not_echoed(seen: Traffic) -> Findings:
     for leak in seen.reply.exchange.leaks:
         if leak.secret == "key":
             yield Finding(leak.at, "no trace of the API key", "the key, shown here as [redacted]")
+        elif leak.secret == "possible key":
+            yield Undecided(f"the response holds the key at {leak.at}, but so short a key may be there by chance")
 
 
 @rule("response.bounded", when=lambda seen: seen.reply.intent and seen.reply.status)
@@ -32,11 +36,11 @@ def decodable(seen: Traffic) -> Findings:
 
 
 def _has_no_answer_rule(head: Head) -> bool:
-    """Where the profile says which status is due, that rule speaks instead."""
-    reply = head.reply
-    return not (reply.intent and head.contract.answer_rule(reply.intent.kind, reply.intent.cause)) or bool(
-        head.documented or (reply.failure and reply.intent.kind != "scripted")
-    )
+    """Where the profile says which status is due, that rule reports a wrong one, unless it leaves it undecided."""
+    intent = head.reply.intent
+    if head.documented or not (intent and head.contract.answer_rule(intent.kind, intent.cause)):
+        return True
+    return bool(head.reply.failure) and intent.kind != "scripted"
 
 
 @rule("response.status", when=_has_no_answer_rule, after=("errors.code-status",))
@@ -48,24 +52,32 @@ def status(head: Head) -> Findings:
 def _is_labelled(head: Head) -> bool:
     """An imported recording may have had its Content-Type dropped or scrubbed, so absence counts only live."""
     reply = head.reply
-    recorded = "/" in reply.media or reply.exchange.timing or ("date" in reply.headers and not reply.media)
-    return bool(recorded and head.documented and head.documented.content and not (reply.refused and reply.malformed))
+    if not (head.documented and head.documented.content) or (reply.refused and reply.malformed):
+        return False
+    has_whole_headers = reply.exchange.timing or ("date" in reply.headers and not reply.media)
+    return bool("/" in reply.media or has_whole_headers)
+
+
+def _is_listed(media: str, listed: Collection[str]) -> bool:
+    return media in listed or media.partition("/")[0] + "/*" in listed or "*/*" in listed
 
 
 @rule("response.media-type", when=_is_labelled)
 def media_type(head: Head) -> Findings:
-    reply, listed = head.reply, head.documented.content if head.documented else {}
-    if head.operation is head.contract.generation and reply.status == 200:
-        streamed = bool(reply.stream) if reply.options.stream is None else reply.options.stream
-        due = EVENT_STREAM if streamed else JSON
-        if reply.media != due:
-            yield Finding("header content-type", due, preview(reply.headers.get("content-type", b"")))
-        elif streamed and not reply.stream:
-            yield Finding("body", "an event stream", "one JSON document")
-        elif due not in listed and not listed.keys() & {"*/*", due.partition("/")[0] + "/*"}:
-            yield Finding("header content-type", f"{' or '.join(listed)}, as the document says", due)
-    elif not listed.keys() & {reply.media, reply.media.partition("/")[0] + "/*", "*/*"}:
-        yield Finding("header content-type", " or ".join(listed), preview(reply.headers.get("content-type", b"")))
+    assert head.documented
+    reply, listed = head.reply, head.documented.content
+    if head.operation is not head.contract.generation or reply.status != 200:
+        if not _is_listed(reply.media, listed):
+            yield Finding("header content-type", " or ".join(listed), preview(reply.headers.get("content-type", b"")))
+        return
+    is_streamed = bool(reply.stream) if reply.options.stream is None else reply.options.stream
+    due = EVENT_STREAM if is_streamed else JSON
+    if reply.media != due:
+        yield Finding("header content-type", due, preview(reply.headers.get("content-type", b"")))
+    elif is_streamed and not reply.stream:
+        yield Finding("body", "an event stream", "one JSON document")
+    elif not _is_listed(due, listed):
+        yield Finding("header content-type", f"{' or '.join(listed)}, as the document says", due)
 
 
 @rule("response.headers", when=lambda head: head.documented and head.documented.header_names and head.reply.headers)
