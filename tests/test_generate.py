@@ -1,142 +1,216 @@
-import asyncio
+"""Drawing, packing and shrinking, without a gateway. jsonschema is the oracle: the generator does not use it."""
+
 import hashlib
 import json
+from functools import cache
 from itertools import islice
-from pathlib import Path
 
 import pytest
+from jsonschema import Draft202012Validator
 
-from conftest import demo, evidence, failing, failing_in, in_thread, read_report, run_against, wireproof
-from wireproof.contract import load_contract, load_contracts
-from wireproof.contract.profile import BUILT_IN
-from wireproof.engine import embedded
-from wireproof.generate import invalid, valid
-from wireproof.generate.shape import Shape
-from wireproof.reference.gateway import Reference
-from wireproof.serving import serve
+from wireproof.contract import load_contract
+from wireproof.conversation import ToolCall, ToolResult
+from wireproof.errors import IncompleteError
+from wireproof.generate import drawing
+from wireproof.generate.invalid import break_each
+from wireproof.generate.shrink import shrink
+from wireproof.generate.traits import Trait, with_required
+from wireproof.scenarios.common.generated import load_catalog
+
+CONTRACTS = [
+    ("openai", "chat"),
+    ("square1", "chat"),
+    ("subq", "chat"),
+    ("openai", "responses"),
+    ("anthropic", "messages"),
+]
+each_contract = pytest.mark.parametrize(("profile", "protocol"), CONTRACTS)
 
 
-def draw(profile, seed=0, count=valid.POOL, **how):
-    shape = Shape(load_contract(profile))
-    recipe = valid.Recipe(shape, frozenset({"tools", "images"}), **how)
-    return shape, [{"model": "m"} | each for each in islice(valid.draw_many(valid.requests(recipe), seed), count)]
+@cache
+def catalog_for(profile, protocol="", spec=None):
+    return load_catalog(load_contract(profile, spec, protocol), has_tools=True, has_images=True)
 
 
-@pytest.mark.parametrize("profile", BUILT_IN)
-def test_jsonschema_confirms_each_request_is_what_it_claims(profile):
-    shape, pool = draw(profile, seed=3, count=30, wild=True)
-    assert not any(shape.errors(request) for request in pool)
-    assert all(request["max_tokens"] <= 24 for request in pool)
-    broken = invalid.break_each(shape, pool)
-    assert {each.fault for each in broken} >= {"missing", "type", "enum", "bound"}
-    assert all(shape.errors(each.request) for each in broken)
+def default_requests(catalog, seed=0):
+    return [catalog.writer.request(traits) for traits in drawing.default_packs(catalog, seed)]
+
+
+def wild_requests(catalog, count=40):
+    return [
+        catalog.writer.request(traits) for traits in islice(drawing.draw_many(drawing.wild_packs(catalog), 3), count)
+    ]
+
+
+def invalid_requests(catalog):
+    return [broken for variations in break_each(catalog).values() for broken in variations]
+
+
+def error_paths(catalog, request):
+    """Where jsonschema finds a request to break the document, or one of the profile's limits."""
+    validator = Draft202012Validator(catalog.schema.schema.source)
+    paths = [tuple(error.absolute_path) for error in validator.iter_errors(request)]
+    for site, keywords in catalog.schema.profile.limits.items():
+        limit = Draft202012Validator(keywords)
+        paths += [path for path, value in values_at(request, site.split("/")[1:]) if not limit.is_valid(value)]
+    return paths
+
+
+def values_at(value, steps, path=()):
+    if not steps:
+        yield path, value
+    elif steps[0] == "*" and isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from values_at(item, steps[1:], (*path, index))
+    elif isinstance(value, dict) and steps[0] in value:
+        yield from values_at(value[steps[0]], steps[1:], (*path, steps[0]))
+
+
+def is_on_one_branch(one, other):
+    return all(mine == theirs for mine, theirs in zip(one, other, strict=False))
+
+
+@each_contract
+def test_valid_requests_fit_the_document(profile, protocol):
+    catalog = catalog_for(profile, protocol)
+    for request in default_requests(catalog) + wild_requests(catalog):
+        assert error_paths(catalog, request) == []
+        assert request[catalog.writer.protocol.cap_field] <= 16
+
+
+@each_contract
+def test_each_call_has_an_id_of_its_own_and_one_result(profile, protocol):
+    catalog = catalog_for(profile, protocol)
+    for request in default_requests(catalog) + wild_requests(catalog):
+        prompt = catalog.writer.protocol.read_request(request)
+        parts = [part for message in prompt.messages for part in message.parts]
+        calls = [part.id for part in parts if isinstance(part, ToolCall)]
+        results = [part.call_id for part in parts if isinstance(part, ToolResult)]
+        assert len(calls) == len(set(calls))
+        assert sorted(calls) == sorted(results)
+        assert len({tool.name for tool in prompt.tools}) == len(prompt.tools)
+        assert prompt.messages[-1].role == "user"
+
+
+@each_contract
+def test_an_invalid_request_is_wrong_only_where_its_fault_is(profile, protocol):
+    catalog = catalog_for(profile, protocol)
+    drawn = list(islice(drawing.draw_many(drawing.wild_faults(catalog), 3), 30))
+    for broken in invalid_requests(catalog) + drawn:
+        paths = error_paths(catalog, broken.request)
+        assert paths, broken.cause
+        assert all(is_on_one_branch(path, broken.fault.path) for path in paths), broken.cause
+
+
+@pytest.mark.parametrize(
+    ("profile", "protocol", "cause"),
+    [
+        ("square1", "chat", "bound /tools"),
+        ("openai", "chat", "type /messages/assistant/tool_calls/*/function/arguments"),
+        ("openai", "chat", "type /stream_options/include_usage"),
+        ("openai", "chat", "null /messages/user/content"),
+        ("openai", "responses", "missing /input/function_call_output/call_id"),
+        ("openai", "responses", "enum /text/format/type"),
+        ("anthropic", "messages", "pattern /messages/*/content/*/id"),
+        ("anthropic", "messages", "type /thinking/budget_tokens"),
+    ],
+)
+def test_faults_reach_inside_fields(profile, protocol, cause):
+    assert cause in break_each(catalog_for(profile, protocol))
+
+
+@each_contract
+def test_every_trait_is_sent_under_a_name_of_its_own(profile, protocol):
+    catalog = catalog_for(profile, protocol)
+    packed = [trait.name for traits in drawing.default_packs(catalog, 0) for trait in traits]
+    assert sorted(packed) == sorted({trait.name for trait in catalog.traits})
+    assert not any("/" in name for name in packed)  # an `answers` glob would not match it
+
+
+def test_what_a_chat_template_may_refuse_is_never_a_must():
+    catalog = catalog_for("openai")
+    for traits in drawing.default_packs(catalog, 0):
+        if traits[0].group == "listed":
+            roles = [message["role"] for message in catalog.writer.request(traits)["messages"]]
+            spoken = ["user" if role == "tool" else role for role in roles[roles.count("system") :]]
+            assert roles.count("system") <= 1
+            assert spoken == ["user", "assistant"] * (len(spoken) // 2) + ["user"]
+
+
+def test_a_model_without_tools_or_images_is_sent_none():
+    catalog = load_catalog(load_contract("openai"), has_tools=False, has_images=False)
+    broken = [each.request for each in invalid_requests(catalog) if each.fault.path[0] == "messages"]
+    for request in default_requests(catalog) + wild_requests(catalog) + broken:
+        assert "tools" not in request
+        assert "image_url" not in json.dumps(request)
 
 
 def test_the_default_draw_is_the_same_everywhere():
     """If this fails after an upgrade of Hypothesis, certificates can no longer be repeated: pin it."""
-    digest = hashlib.sha256(json.dumps(draw("square1")[1]).encode()).hexdigest()
-    assert digest[:16] == "cc37b3818cae528f"
-    assert draw("square1", seed=1)[1] != draw("square1")[1]
+    drawn = next(drawing.draw_many(drawing.orders(100), 0))
+    assert hashlib.sha256(json.dumps(drawn).encode()).hexdigest()[:16] == "4d201fe6ce3d1ee5"
 
 
-async def test_a_default_run_covers_every_field_and_kind_of_fault_within_budget():
-    report = await demo()
-    shape, lines = Shape(load_contract("square1")), evidence()
-    sent = [
-        json.loads(line["request"]["body"])
-        for line in lines
-        if line["intent"]["kind"] == "valid" and "body" in line["request"]
-    ]
-    names = {spot.site.rpartition("/")[2] for request in sent for spot in shape.walk(request)}
-    assert shape.own_names <= names
-    faults = [line["intent"]["cause"].split() for line in lines if line["intent"]["case"] == "generated.invalid"]
-    assert {kind for kind, _ in faults} == {"missing", "type", "enum", "pattern", "bound"}
-    assert shape.own_names <= {site.rpartition("/")[2] for _, site in faults}
-    assert report.spend.requests <= 250
-    assert report.spend.completions <= 80
-    assert report.spend.output_tokens <= 1500
+def test_a_seed_changes_the_order_and_not_what_is_sent():
+    catalog = catalog_for("openai")
+    assert default_requests(catalog, 1) != default_requests(catalog, 0)
+    first, second = (list(map(set, drawing.default_packs(catalog, seed))) for seed in (0, 1))
+    assert first == second
+
+
+def with_changed_schema(folder, change):
+    document = json.loads(json.dumps(load_contract("square1").definition.document))
+    change(document["components"]["schemas"]["ChatCompletionRequest"])
+    spec = folder / "spec.json"
+    spec.write_text(json.dumps(document))
+    return catalog_for("square1", "chat", spec)
 
 
 def test_bounds_come_from_the_loaded_document(tmp_path):
-    shape = Shape(load_contract("square1", Path(with_request_field(tmp_path, "temperature", maximum=0.75))))
-    pool = [
-        {"model": "m"} | each
-        for each in islice(valid.draw_many(valid.requests(valid.Recipe(shape, frozenset())), 0), 30)
-    ]
-    assert max(request.get("temperature", 0) for request in pool) == 0.75
-    assert 1.75 in [each.request.get("temperature") for each in invalid.break_each(shape, pool)]
+    catalog = with_changed_schema(tmp_path, lambda request: request["properties"]["temperature"].update(maximum=0.75))
+    assert max(request.get("temperature", 0) for request in default_requests(catalog)) == 0.75
+    assert 1.75 in [broken.request.get("temperature") for broken in invalid_requests(catalog)]
 
 
-async def test_a_field_that_the_document_requires_is_sent(tmp_path):
-    document = load_contract("square1").definition.document
-    request = document["components"]["schemas"]["ChatCompletionRequest"]
-    request["required"].append("tenant")
-    request["properties"]["tenant"] = {"enum": ["a"]}
-    (spec := tmp_path / "spec.json").write_text(json.dumps(document))
-    assert (await demo(spec=str(spec))).verdict == "conformant"
+@pytest.mark.parametrize(("profile", "group"), [("openai", "listed"), ("square1", "inferred-bound")])
+def test_a_bound_is_a_must_only_where_the_document_states_it(profile, group):
+    groups = {trait.name: trait.group for trait in catalog_for(profile).traits}
+    assert groups["temperature=2"] == group
 
 
-def with_request_field(folder, name, **keywords):
-    document = load_contract("square1").definition.document
-    document["components"]["schemas"]["ChatCompletionRequest"]["properties"][name] |= keywords
-    (spec := folder / "spec.json").write_text(json.dumps(document))
-    return str(spec)
+def test_a_field_that_the_document_requires_is_sent(tmp_path):
+    def require_tenant(request):
+        request["required"].append("tenant")
+        request["properties"]["tenant"] = {"enum": ["a"]}
+
+    assert {request["tenant"] for request in default_requests(with_changed_schema(tmp_path, require_tenant))} == {"a"}
 
 
-@pytest.mark.parametrize(
-    ("name", "keywords"), [("reasoning_effort", {"enum": ["low", "high"]}), ("max_tokens", {"minimum": 16})]
-)
-async def test_a_document_that_our_defaults_do_not_fit_still_gets_its_drawn_requests(tmp_path, name, keywords):
-    spec, cases = with_request_field(tmp_path, name, **keywords), ("generated.*",)
-    report = await demo("500-on-deep-type", spec=spec, cases=cases)
-    assert failing(report) >= {"errors.no-5xx-on-bad-input"}
+def test_a_document_that_no_request_fits_is_an_error(tmp_path):
+    with pytest.raises(IncompleteError, match="no drawn request fits the document, which wants minItems 99"):
+        with_changed_schema(tmp_path, lambda request: request["properties"]["messages"].update(minItems=99))
 
 
-def test_a_loose_document_draws_no_nonsense(tmp_path):
-    document = load_contract("square1").definition.document
-    document["components"]["schemas"]["ToolChoice"] = {"type": ["string", "object"]}
-    (spec := tmp_path / "spec.json").write_text(json.dumps(document))
-    recipe = valid.Recipe(Shape(load_contract("square1", spec)), frozenset({"tools"}))
-    pool = list(islice(valid.draw_many(valid.requests(recipe), 0), 30))
-    assert {type(request.get("tool_choice")) for request in pool if "tools" in request} == {dict, type(None)}
+async def shrunk(traits, causes):
+    """The names that are blamed, and the requests that it took, when a request fails if it has all of `causes`."""
+    tried = []
+
+    async def fails(some):
+        tried.append(some)
+        return causes <= {trait.name for trait in with_required(some)}
+
+    return {trait.name for trait in await shrink(traits, fails)}, len(tried)
 
 
-async def test_a_document_that_no_drawn_request_fits_is_never_green(tmp_path):
-    spec = with_request_field(tmp_path, "messages", minItems=99)
-    report = await run_against(Reference(load_contracts("square1")), spec=spec)
-    assert "no drawn request fits the document" in report.incomplete[0]
+async def test_shrinking_finds_any_one_trait_in_a_few_requests():
+    for traits in drawing.default_packs(catalog_for("openai"), 0):
+        for trait in traits:
+            blamed, requests = await shrunk(traits, {trait.name})
+            assert blamed == {trait.name}
+            assert requests <= 7
 
 
-async def test_the_end_of_a_time_budget_is_not_blamed_on_the_gateway():
-    gateway, calls = Reference(load_contracts("square1")), []
-
-    async def hangs_after_the_preflight(request):
-        calls.append(request)
-        await asyncio.sleep(60 * (len(calls) > 5))
-        return await gateway(request)
-
-    async with serve(hangs_after_the_preflight) as url:
-        done = await in_thread(wireproof, "fuzz", "--base-url", url, "--profile", "square1", "--max-seconds", 5)
-    assert (done.returncode, "no answer" in done.text) == (0, False)
-
-
-async def test_a_failure_is_shrunk_saved_and_can_be_sent_again():
-    await demo("refuses-temperature-two", cases=("generated.valid",))
-    assert sum(bool(line["intent"].get("dispensable")) for line in evidence()) <= 1 + 8
-    saved = json.loads(json.loads(Path("out/failures.jsonl").read_text())["request"]["body"])
-    assert saved.keys() - {"stream"} == {"model", "messages", "max_tokens", "reasoning_effort", "temperature"}
-    assert len(saved["messages"]) == 1
-    for faults, code in [(["refuses-temperature-two"], 1), ([], 0)]:
-        async with embedded.reference(load_contracts("square1"), faults) as url:
-            done = await in_thread(
-                wireproof, "resend", "out/failures.jsonl", "--base-url", url, "--profile", "square1", "--out", "again"
-            )
-        assert done.returncode == code
-
-
-async def test_fuzz_ends_at_its_budget_with_a_verdict():
-    for faults, found in [([], set()), (["500-on-nul"], {"errors.no-repeated-failure"})]:
-        async with embedded.reference(load_contracts("square1"), faults) as url:
-            command = f"fuzz --base-url {url} --profile square1 --out out --max-requests 120 --seed 1"
-            done = await in_thread(wireproof, *command.split())
-        assert (done.returncode, failing_in(), read_report()["spend"]["requests"]) == (len(found), found, 120)
+@pytest.mark.parametrize(("causes", "blamed"), [("bg", "bg"), ("adh", "adh"), ("abcd", "abcdefgh")])
+async def test_shrinking_finds_a_few_traits_that_fail_only_together(causes, blamed):
+    found, _ = await shrunk([Trait(name) for name in "abcdefgh"], set(causes))
+    assert found == set(blamed)

@@ -55,9 +55,13 @@ def draw_many(strategy: st.SearchStrategy[T], seed: int) -> Iterator[T]:
         drawn.clear()
 
 
+def orders(count: int) -> st.SearchStrategy[list[int]]:
+    return st.permutations(range(count))
+
+
 def default_packs(catalog: Catalog, seed: int) -> list[list[Trait]]:
     """Every trait of the catalog, in a few requests."""
-    order = next(draw_many(st.permutations(range(len(catalog.traits))), seed))
+    order = next(draw_many(orders(len(catalog.traits)), seed))
     return pack(catalog.traits, [catalog.traits[index] for index in order])
 
 

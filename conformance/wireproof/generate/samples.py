@@ -13,7 +13,7 @@ AWKWARD = (
     'say "data: [DONE]" \\ \\n {{x}} %s </s>',
     "nul\x00 bell\x07 bom\ufeff rtl\u202e end",
 )
-CALL_ID = "call_" + "0123456789abcdef" * 2
+CALL_ID = "a1b2c3d4e"  # nine letters or digits, since some services take no other form
 
 
 def tool(name: str, *, parameters: bool = True) -> Json:

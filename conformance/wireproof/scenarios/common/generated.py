@@ -31,11 +31,12 @@ _WINDOW_EXCEEDED = re.compile(r"context[ _](length|size|window)|too[ _]long", re
 
 def catalog_of(gateway: Gateway) -> Catalog:
     features = gateway.facts.features
-    return _catalog(gateway.contract, "tools" in features, "images" in features)
+    return load_catalog(gateway.contract, has_tools="tools" in features, has_images="images" in features)
 
 
 @lru_cache(maxsize=16)
-def _catalog(contract: Contract, has_tools: bool, has_images: bool) -> Catalog:
+def load_catalog(contract: Contract, *, has_tools: bool, has_images: bool) -> Catalog:
+    """A contract's traits. Models with the same features share them, and all that is drawn from them."""
     forms = import_module(f"wireproof.scenarios.{contract.protocol.name}.drawn").FORMS
     return Catalog(contract, forms, has_tools=has_tools, has_images=has_images)
 
