@@ -1,78 +1,163 @@
 """The exit code, and the waivers that can change it."""
 
+from collections.abc import Sequence
 from datetime import UTC, date, datetime
-from fnmatch import fnmatchcase
 from pathlib import Path
 
-import msgspec
+from msgspec.structs import replace
 
 from wireproof.config import Settings
 from wireproof.errors import InputError
-from wireproof.report.result import Gate, Report, RuleResult
-from wireproof.waivers import Waiver, read_waivers
+from wireproof.report.matching import covers, is_in_scope, waivers_for
+from wireproof.report.result import Gate, Report, RuleResult, Sighting, qualified
+from wireproof.waivers import Waiver, append_waivers, read_waivers
 
 CONFORMANT, BROKEN, UNUSABLE, INCOMPLETE = 0, 1, 2, 3
 
 
-def covers(waiver: Waiver, rule: str, model: str, case: str) -> bool:
-    in_scope = waiver.model in ("", model) and fnmatchcase(case, waiver.case or "*")
-    return in_scope and fnmatchcase(rule, waiver.rule)
-
-
-def _is_stale(waiver: Waiver, report: Report) -> bool:
-    """It excuses nothing, in a run that could have shown the failure."""
-    if any(covers(waiver, rule.id, *place) for rule in report.rules for place in rule.where):
-        return False
-    if report.run.stopped or (waiver.model and report.run.features and waiver.model not in report.run.features):
-        return False
-    decided = any(rule.outcome in ("pass", "fail") for rule in report.rules if fnmatchcase(rule.id, waiver.rule))
-    return decided and not (report.run.mode == "run" and report.run.narrowed)
-
-
 def decide(report: Report, settings: Settings) -> Gate:
-    gate, today = Gate(fail_on_warnings=settings.fail_on_warnings), date.fromisoformat(report.run.date[:10])
-    for waiver in settings.waivers:
-        name = " ".join(filter(None, [waiver.rule, waiver.case, waiver.model]))
-        if waiver.expires < today:
-            gate.problems.append(f"the waiver for {name} expired on {waiver.expires}")
-        elif _is_stale(waiver, report):
-            gate.problems.append(f"the waiver for {name} is stale: that no longer fails, so remove it")
-    valid = [waiver for waiver in settings.waivers if waiver.expires >= today]
+    return apply_waivers(report, settings.waivers, fail_on_warnings=settings.fail_on_warnings)
+
+
+def apply_waivers(report: Report, waivers: Sequence[Waiver], *, fail_on_warnings: bool) -> Gate:
+    gate = Gate(fail_on_warnings=fail_on_warnings, waivers=tuple(waivers))
+    day = date.fromisoformat(report.run.date[:10])
+    for waiver in waivers:
+        _check_waiver(waiver, report, day, gate)
+    valid = [waiver for waiver in waivers if waiver.expires >= day]
     for rule in report.with_status("fail", "warn"):
-        excuses = [next((waiver for waiver in valid if covers(waiver, rule.id, *place)), None) for place in rule.where]
-        if all(excuses):
-            gate.waived[rule.id] = "; ".join(dict.fromkeys(waiver.reason for waiver in excuses if waiver))
-    gate.exit_code = exit_code(report, gate)
+        if reasons := _reasons_if_all_waived(rule, valid):
+            gate.waived[rule.name] = reasons
+    for rule in _gated_rules(report, gate):
+        if positions := _failing_positions(rule, valid, report, gate):
+            gate.failing[rule.name] = positions
+    gate.hidden = _hidden_musts(report, gate)
+    gate.exit_code = _exit_code(report, gate)
     return gate
 
 
-def exit_code(report: Report, gate: Gate) -> int:
-    if gate.problems or blocking(report, gate):
-        return BROKEN
-    return UNUSABLE if report.unreadable else INCOMPLETE if report.incomplete else CONFORMANT
-
-
 def blocking(report: Report, gate: Gate) -> list[RuleResult]:
-    failed = report.with_status("fail", "warn") if gate.fail_on_warnings else report.with_status("fail")
-    return [rule for rule in failed if rule.id not in gate.waived]
+    """The rules that fail the gate."""
+    return [rule for rule in report.rules if rule.name in gate.failing]
+
+
+def _exit_code(report: Report, gate: Gate) -> int:
+    if gate.problems or gate.failing:
+        return BROKEN
+    if report.unreadable:
+        return UNUSABLE
+    return INCOMPLETE if report.incomplete else CONFORMANT
+
+
+def _gated_rules(report: Report, gate: Gate) -> list[RuleResult]:
+    return [rule for rule in report.rules if rule.level == "must" or gate.fail_on_warnings]
+
+
+def _waiver_for(rule: RuleResult, sighting: Sighting, waivers: Sequence[Waiver]) -> Waiver | None:
+    return next((waiver for waiver in waivers if covers(waiver, rule, sighting)), None)
+
+
+def _reasons_if_all_waived(rule: RuleResult, waivers: Sequence[Waiver]) -> str:
+    found = [_waiver_for(rule, sighting, waivers) for sighting in rule.sightings if not sighting.blocked_by]
+    if None in found:
+        return ""
+    return "; ".join(dict.fromkeys(waiver.reason for waiver in found if waiver))
+
+
+def _failing_positions(rule: RuleResult, waivers: Sequence[Waiver], report: Report, gate: Gate) -> list[int]:
+    return [
+        position
+        for position, sighting in enumerate(rule.sightings)
+        if _counts_for_gate(rule, sighting, report, gate) and not _waiver_for(rule, sighting, waivers)
+    ]
+
+
+def _counts_for_gate(rule: RuleResult, sighting: Sighting, report: Report, gate: Gate) -> bool:
+    """A masked finding counts once the blockers that would fail the gate are all waived or ignored."""
+    if not sighting.blocked_by:
+        return True
+    blockers = _gated_blockers(rule, sighting.blocked_by, report, gate)
+    return bool(blockers) and all(_is_excused(blocker, report, gate) for blocker in blockers)
+
+
+def _gated_blockers(rule: RuleResult, ids: Sequence[str], report: Report, gate: Gate) -> list[RuleResult]:
+    return [other for other in _gated_rules(report, gate) if other.id in ids and other.protocol == rule.protocol]
+
+
+def _is_excused(rule: RuleResult, report: Report, gate: Gate) -> bool:
+    return rule.name in gate.waived or rule.id in report.run.rules_left_out
+
+
+def _hidden_musts(report: Report, gate: Gate) -> dict[str, str]:
+    """The must rules that a waived or ignored failure kept from being decided."""
+    hidden = {}
+    for rule in report.with_status("inconclusive"):
+        blockers = _gated_blockers(rule, rule.blocked_by, report, gate)
+        excused = [blocker.id for blocker in blockers if _is_excused(blocker, report, gate)]
+        if rule.level == "must" and excused and rule.name not in gate.failing:
+            hidden[rule.name] = f"blocked by {', '.join(excused)}"
+    for model in report.models:
+        failed = [rule for rule, outcome in model.outcomes.items() if outcome == "fail"]
+        if any(qualified(model.protocol, rule) in gate.waived for rule in failed):
+            hidden |= {qualified(model.protocol, rule): f"not reached on {model.model}" for rule in model.untested}
+    return hidden
+
+
+def _check_waiver(waiver: Waiver, report: Report, day: date, gate: Gate) -> None:
+    if waiver.expires < day:
+        gate.problems.append(f"the waiver for {waiver.name} expired on {waiver.expires}")
+        return
+    if _covers_anything(waiver, report) or not _could_have_failed(waiver, report):
+        return
+    # Which findings a failing rule shows can vary between runs, so only a rule that holds makes a waiver stale.
+    widened = replace(waiver, findings=(), mode="", requests=(), except_requests=())
+    if waiver.intermittent or _covers_anything(widened, report):
+        gate.notes.append(f"a waiver for {waiver.name} covered nothing in this run")
+    else:
+        gate.problems.append(f"the waiver for {waiver.name} is stale: that no longer fails, so remove it")
+
+
+def _covers_anything(waiver: Waiver, report: Report) -> bool:
+    return any(covers(waiver, rule, sighting) for rule in report.rules for sighting in rule.sightings)
+
+
+def _could_have_failed(waiver: Waiver, report: Report) -> bool:
+    run = report.run
+    if run.stopped or (run.mode == "run" and run.narrowed):
+        return False
+    if waiver.models and run.features and run.features.keys().isdisjoint(waiver.models):
+        return False
+    return any(rule.outcome in ("pass", "fail") for rule in report.rules if is_in_scope(waiver, rule))
+
+
+def needed_waivers(report: Report, existing: Sequence[Waiver], reason: str, expires: date) -> list[Waiver]:
+    """Waivers for the findings that fail the gate, and for the masked ones that would fail it next."""
+    gate, needed = report.gate, []
+    known = [waiver for waiver in [*existing, *gate.waivers] if waiver.expires >= datetime.now(UTC).date()]
+    for rule in _gated_rules(report, gate):
+        if rule.name in gate.waived and not gate.waivers:  # a report of the first layout does not list its waivers
+            continue
+        counting = [
+            sighting
+            for sighting in rule.sightings
+            if not sighting.blocked_by or _gated_blockers(rule, sighting.blocked_by, report, gate)
+        ]
+        uncovered = {sighting.label for sighting in counting if not _waiver_for(rule, sighting, known)}
+        alike = [sighting for sighting in counting if sighting.label in uncovered]
+        needed += waivers_for(rule, alike, report.run, reason, expires)
+    return needed
 
 
 def write_waivers(report: Report, path: Path, reason: str, expires: date) -> list[Waiver]:
-    """Add a waiver for each rule that fails the gate. What the file holds already stays as it is."""
-    import tomli_w
-
-    existing = read_waivers(path) if path.exists() else ()
-    today, added = datetime.now(UTC).date(), []
+    """Add the waivers that a run needs to a file. What the file holds already stays as it is."""
+    today = datetime.now(UTC).date()
     if expires < today:
         raise InputError(f"the waivers would have expired already, on {expires}")
-    for old in [waiver for waiver in existing if waiver.expires < today][:1]:
-        raise InputError(f"{path}: the waiver for {old.rule} expired on {old.expires}; renew or remove it first")
-    for rule in blocking(report, report.gate):
-        failing = [model.model for model in report.models if model.outcomes[rule.id] == "fail"]
-        for model in failing if 0 < len(failing) < len(report.models) else [""]:
-            if not any((waiver.rule, waiver.model, waiver.case) == (rule.id, model, "") for waiver in existing):
-                added.append(Waiver(rule.id, reason, expires, model=model))
-    tables = [tomli_w.dumps(msgspec.to_builtins(waiver, builtin_types=[date])) for waiver in added]
-    with path.open("a", encoding="utf-8") as file:
-        file.writelines(f"\n[[waivers]]\n{table}" for table in tables)
+    existing = read_waivers(path) if path.exists() else ()
+    for old in existing:
+        if old.expires < today:
+            raise InputError(f"{path}: the waiver for {old.rule} expired on {old.expires}; renew or remove it first")
+    added = needed_waivers(report, existing, reason, expires)
+    if added or not path.exists():
+        append_waivers(path, added)
     return added

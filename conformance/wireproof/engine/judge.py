@@ -1,62 +1,50 @@
-"""Tallies over many exchanges, in order: counts for each rule, a few examples, and the comparisons."""
+"""Tallies over many exchanges, in order: counts and findings for each rule, and the comparisons."""
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Iterator
 
 from wireproof.contract import Contracts
-from wireproof.engine.examine import CLIENT, Examined, Examiner, Note, Passes
+from wireproof.engine.accounting import Accounting
+from wireproof.engine.examine import CLIENT, Examined, Examiner, Note, Omission, Passes
+from wireproof.engine.failing import FailingExchanges
+from wireproof.engine.tally import Fetch, Occurrence, Tally
 from wireproof.reply import Reply
 from wireproof.report.exhibits import exhibit
-from wireproof.report.result import Example, Exhibit, Spend
+from wireproof.report.result import Exhibit, RequestKind, qualified
 from wireproof.rules import Outcomes
 from wireproof.rules.history import History
 from wireproof.wire.exchange import Exchange
 
-Origin = tuple[str, str, str]  # model; case or file; cause
-EXAMPLES = 10  # exchanges kept for one rule: up to 4 from one case or file, and 2 with one cause
-TIMELINES = 60
-MOST_PLACES = 500  # (model, case) pairs remembered for one rule
+MOST_TIMELINES = 60
 MOST_PROBLEMS = 50
-
-
-@dataclass
-class Tally:
-    failed: Counter[str] = field(default_factory=Counter)  # by model
-    undecided: Counter[str] = field(default_factory=Counter)
-    reason: str = ""
-    examples: list[Example] = field(default_factory=list)
-    origins: list[Origin] = field(default_factory=list)  # of the exchanges kept
-    where: set[tuple[str, str]] = field(default_factory=set)
-
-    def has_room(self, origin: Origin) -> bool:
-        kept = self.origins
-        return len(kept) < EXAMPLES and kept.count(origin) < 2 and sum(each[:2] == origin[:2] for each in kept) < 4
+MOST_OMISSIONS = 5000  # pairs of a file and an endpoint
+OTHER_OMISSIONS = Omission("other files", "too many to list", "")
+RECENT = 256  # exchanges that a comparison can show as its other side
 
 
 class Judge:
-    """Its memory does not grow with the number of exchanges."""
+    """Its memory does not grow with the number of exchanges. It records nothing of the rules in `left_out`."""
 
-    def __init__(self, contracts: Contracts) -> None:
+    def __init__(self, contracts: Contracts, left_out: Iterable[str] = ()) -> None:
         self.contracts = contracts
+        self.left_out = frozenset(left_out)
         self.examiner = Examiner(contracts)
         self.histories: dict[str, History] = defaultdict(History)  # by protocol
         self.passes: Passes = Counter()
+        self.decided: dict[tuple[str, str], Counter[RequestKind]] = defaultdict(Counter)  # of our own requests
         self.tallies: dict[tuple[str, str], Tally] = defaultdict(Tally)  # by protocol and rule
-        self.exhibits: list[Exhibit] = []
+        self.client_faults = Tally()
+        self.failing = FailingExchanges()
+        self.accounting = Accounting()
+        self.timelines: list[Exhibit] = []
+        self.by_protocol = Counter[str]()  # exchanges
         self.exchanges = self.whole = self.passed_over = self.damaged = 0
-        self.unreadable: list[str] = []
+        self.omissions = Counter[Omission]()
+        self.unreadable: list[str] = []  # not yet redacted
+        self.unanswered: set[str] = set()  # the protocols on which a request for an answer got no whole one
+        self.answered: set[str] = set()  # and those on which one did
         self.crashes: dict[str, str] = {}
-        self.unanswered: dict[tuple[str, str, str, bytes], str] = {}
-        self.spend = Spend()
-        self._timelines = 0
-        self.incomplete: list[str] = []
-        self.passed_over_by_file: Counter[tuple[str, str]] = Counter()
-
-    def pass_over(self, file: str, what: str, count: int = 1, *, unjudged: bool = False) -> None:
-        self.passed_over += count
-        self.passed_over_by_file[file, what] += count
+        self._recent: deque[tuple[str, Fetch]] = deque(maxlen=RECENT)
 
     def add(self, exchange: Exchange) -> Outcomes:
         """Judge one more exchange in this process."""
@@ -66,103 +54,112 @@ class Judge:
         for exchange, examined in zip(exchanges, self.examiner.examine_all(exchanges), strict=True):
             self._take(exchange, examined)
 
+    def merge(self, note: Note, fetch: Fetch) -> Outcomes:
+        """Take in an examined exchange, in order, and return what the rules that compare exchanges made of it."""
+        self.exchanges += 1
+        self.by_protocol[note.protocol] += 1
+        self.whole += note.whole
+        if note.generates:
+            (self.answered if note.whole else self.unanswered).add(note.protocol)
+        compared = self._compare(note)
+        if compared.failed or compared.undecided or compared.crashed:
+            self._record(note, compared, fetch)
+        if note.streamed and len(self.timelines) < MOST_TIMELINES:
+            self.timelines.append(exhibit(Reply(fetch())))
+        self._recent.append((note.trace.source, fetch))
+        return compared
+
+    def pass_over(self, omission: Omission, count: int = 1) -> None:
+        """Note exchanges that were not judged, or with a count of 0 a whole file."""
+        self.passed_over += count
+        if omission.protocol:
+            self.unanswered.add(omission.protocol)
+        is_listed = len(self.omissions) < MOST_OMISSIONS or omission in self.omissions
+        self.omissions[omission if is_listed else OTHER_OMISSIONS] += count
+
+    def note_damage(self, messages: list[str]) -> None:
+        self.damaged += len(messages)
+        self.unreadable += messages[: MOST_PROBLEMS - len(self.unreadable)]
+
+    def kept_exchanges(self) -> Iterator[Exchange]:
+        """The exchanges that a report will show, not yet redacted."""
+        for tally in [*self.tallies.values(), self.client_faults]:
+            for kept in tally.kept.values():
+                yield kept.exchange
+                if kept.other:
+                    yield kept.other
+
     def _take(self, exchange: Exchange, examined: Examined) -> Outcomes:
         if not examined:
-            self.passed_over += 1
-            self.spend.requests += exchange.intent is not None
+            self._skip(exchange)
             return Outcomes()
         reply, outcomes = examined
         note = self.examiner.note(reply, outcomes)
         self.passes[note.protocol, note.model, tuple(outcomes.passed)] += 1
-        if compared := self.merge(note, lambda: exchange):
-            outcomes.failed |= compared.failed
+        compared = self.merge(note, lambda: exchange)
+        outcomes.failed = compared.failed
         if reply.intent:
-            self._account(reply, outcomes)
+            self._count_decided(note, [*outcomes.passed, *compared.passed], compared)
+            self.accounting.add(reply, outcomes, self.contracts[note.protocol])
         return outcomes
 
-    def merge(self, note: Note, fetch: Callable[[], Exchange]) -> Outcomes | None:
-        """Take in an examined exchange, in order. `fetch` is called only for one that will be shown."""
-        self.exchanges += 1
-        self.whole += note.whole
-        # The comparisons see which rules have failed already, so that those can block them.
-        compared = Outcomes([], {name: [] for name in note.failed} if note.failed else {}, note.undecided, note.crashed)
+    def _skip(self, exchange: Exchange) -> None:
+        if exchange.intent:  # a first request that was turned away, which the run reports by itself
+            self.passed_over += 1
+            self.accounting.spend.requests += 1
+        else:
+            self.pass_over(self.examiner.omission(exchange))
+
+    def _compare(self, note: Note) -> Outcomes:
+        """Add to the exchange's own results, whose failures can block a comparison."""
+        compared = Outcomes([], note.findings, note.undecided, note.crashed, note.masked)
         with_history = self.histories[note.protocol].add(note.trace)
         self.examiner.rulebooks[note.protocol].apply((with_history,), compared)
         self.passes[note.protocol, note.model, tuple(compared.passed)] += 1
-        if compared.failed or note.undecided or note.crashed or (note.streamed and self._timelines < TIMELINES):
-            compared.failed = {name: findings for name, findings in compared.failed.items() if findings}
-            self._record(note, compared, fetch)
-            return compared
-        return None
+        return compared
 
-    def note_damage(self, messages: list[str]) -> None:
-        self.damaged += len(messages)
-        room = MOST_PROBLEMS - len(self.unreadable)
-        self.unreadable += [self.examiner.redactor.text(message)[:400] for message in messages[:room]]
+    def _count_decided(self, note: Note, passed: list[str], outcomes: Outcomes) -> None:
+        request = _request_kind(note)
+        masked = [rule for rule, found in outcomes.masked.items() if found.findings]
+        for rule in [*passed, *outcomes.failed, *masked]:
+            self.decided[note.protocol, rule][request] += 1
 
-    def _tally(self, note: Note, rule: str) -> Tally:
-        return self.tallies["" if rule == CLIENT else note.protocol, rule]
+    def _record(self, note: Note, outcomes: Outcomes, fetch: Fetch) -> None:
+        source = note.trace.source
+        occurrence = Occurrence(_request_kind(note), source, note.size, fetch, self._find_recent)
+        for rule, error in outcomes.crashed.items():
+            self.crashes.setdefault(rule, f"{error} on {source}")
+        failed = {rule: findings for rule, findings in outcomes.failed.items() if rule not in self.left_out}
+        for rule, reason in outcomes.undecided.items():
+            if rule in self.left_out:
+                continue
+            masked = outcomes.masked.get(rule)
+            if masked and masked.findings and self._are_left_out(note.protocol, masked.by):
+                failed[rule] = masked.findings
+                continue
+            tally = self.tallies[note.protocol, rule]
+            tally.add_undecided(note.model, reason)
+            if masked:
+                tally.blocked_by.update(masked.by)
+                tally.masked[note.model] += bool(masked.findings)
+                tally.add_findings(masked.findings, occurrence, tuple(masked.by))
+        for rule, findings in failed.items():
+            tally = self.client_faults if rule == CLIENT else self.tallies[note.protocol, rule]
+            tally.add_failure(note.model, source)
+            tally.add_findings(findings, occurrence)
+        if failed:
+            self.failing.add(source, [rule if rule == CLIENT else qualified(note.protocol, rule) for rule in failed])
 
-    def _record(self, note: Note, compared: Outcomes, fetch: Callable[[], Exchange]) -> None:
-        for name, error in note.crashed.items():
-            self.crashes.setdefault(name, f"{error} on {note.trace.source}")
-        for name, reason in note.undecided.items():
-            tally = self._tally(note, name)
-            tally.undecided[note.model] += 1
-            tally.reason = tally.reason or reason
-        origin, wanted = (note.model, note.case or note.trace.source.rstrip("0123456789"), note.cause), []
-        for name in [*note.failed, *compared.failed]:
-            tally = self._tally(note, name)
-            tally.failed[note.model] += 1
-            tally.where.add((note.asked_model, note.case) if len(tally.where) < MOST_PLACES else ("", ""))
-            if tally.has_room(origin):
-                tally.origins.append(origin)
-                wanted.append(name)
-        drawn = note.streamed and self._timelines < TIMELINES
-        self._timelines += drawn
-        if wanted or drawn:
-            self._show(note, fetch(), wanted, compared)
+    def _are_left_out(self, protocol: str, blockers: list[str]) -> bool:
+        """Whether the must rules among them are all left out, so that nothing else would report the failure."""
+        rules = self.contracts[protocol].rules
+        musts = {rule for rule in blockers if rules[rule].level == "must"}
+        return bool(musts) and musts <= self.left_out
 
-    def _show(self, note: Note, exchange: Exchange, wanted: list[str], compared: Outcomes) -> None:
-        """Findings quote the exchange, so those that are kept are made again from its redacted form."""
-        if not wanted:
-            self.exhibits.append(exhibit(Reply(exchange)))
-            return
-        clean = self.examiner.redactor.scrub(exchange)
-        reply, outcomes = self.examiner.examine(clean) or (Reply(clean), Outcomes())
-        frames = set()
-        for name in wanted:
-            for found in outcomes.failed.get(name) or compared.failed.get(name, []):
-                expected, actual = (self.examiner.redactor.text(text)[:400] for text in (found.expected, found.actual))
-                example = Example(at=found.at[:200], expected=expected, actual=actual, exhibit=len(self.exhibits))
-                example.source, example.case, example.model = exchange.source, note.case, note.asked_model
-                self._tally(note, name).examples.append(example)
-                frames |= {int(number) for number in re.findall(r"^frame (\d+)", found.at)}
-        self.exhibits.append(exhibit(reply, frames))
+    def _find_recent(self, source: str) -> Exchange | None:
+        return next((fetch() for own, fetch in reversed(self._recent) if own == source), None)
 
-    def _account(self, reply: Reply, outcomes: Outcomes) -> None:
-        """Count what our own request cost, and whether it is still owed an answer."""
-        intent, request, spend = reply.intent, reply.exchange.request, self.spend
-        if not (intent and request):
-            return
-        spend.requests += 1
-        if reply.status == 200 and reply.answer:
-            spend.completions += 1
-            spend.prompt_tokens += reply.input_tokens
-            frames = reply.stream.events if reply.stream and not reply.output_tokens else []
-            spend.output_tokens += reply.output_tokens or sum(bool(reply.protocol.read_frame(f).output) for f in frames)
-            unseen = reply.choices and reply.choices[0].finish == "cap" and not (reply.text or reply.options.tools)
-            profile = self.contracts[reply.protocol.name].profile
-            reasons = reply.answer.shows_reasoning or "reasoning" in profile.features
-            spend.spent_on_reasoning += bool(unseen and reasons and reply.options.effort != "none")
-        key = (intent.model, intent.case, intent.cause, request.body or b"")
-        explained = intent.context.fails or (outcomes.failed and (intent.confirming or intent.kind == "scripted"))
-        is_owed = not (intent.dispensable or (reply.is_out_of_reach and not intent.context.named))
-        if reply.failure and is_owed and not explained:
-            self.unanswered[key] = reply.failure
-        else:
-            self.unanswered.pop(key, None)
 
-    @property
-    def client_faults(self) -> Tally:
-        return self.tallies["", CLIENT]
+def _request_kind(note: Note) -> RequestKind:
+    is_streamed = note.asked_stream or note.streamed
+    return RequestKind(note.asked_model, note.case, note.cause, "streamed" if is_streamed else "plain")

@@ -8,9 +8,10 @@ from msgspec.structs import replace
 
 from wireproof.config import Settings
 from wireproof.contract import Contracts, load_contracts
-from wireproof.engine import gate
+from wireproof.engine import gate, seal
 from wireproof.engine.judge import Judge
 from wireproof.engine.verdict import conclude, describe_run
+from wireproof.errors import InputError
 from wireproof.recordings import evidence
 from wireproof.report import folder
 from wireproof.report.result import Mode, Report
@@ -31,7 +32,7 @@ class Output:
         self.settings, self._watch = settings, watch
         self.contracts = contracts_for(settings)
         self.run = describe_run(mode, self.contracts, settings)
-        self.judge = Judge(self.contracts)
+        self.judge = Judge(self.contracts, self.run.rules_left_out)
         self.folder = Path(settings.out)
         self._claim = ExitStack()
         self._lines = 0
@@ -43,7 +44,11 @@ class Output:
     def open(self, inputs: Iterable[str] = ()) -> None:
         is_default = self.settings.out == Settings().out
         self.folder = self._claim.enter_context(folder.claimed(self.folder, or_beside=is_default))
-        folder.prepare(self.folder, self.contracts.stored, inputs)
+        try:
+            folder.prepare(self.folder, self.contracts.stored, inputs, keeps_evidence=self.run.mode != "replay")
+        except InputError:
+            self._claim.close()
+            raise
         if self.run.mode != "replay":
             self.evidence.touch()
 
@@ -58,12 +63,15 @@ class Output:
         return outcomes
 
     def close(self) -> Report:
+        """Conclude, and write every report."""
+        if self.run.mode == "run":
+            seal.seal(self.evidence, self.run)
         if self.run.mode != "replay":
             self.run.evidence = {evidence.FILE: folder.sha256(self.evidence)}
         report = conclude(self.judge, self.run)
         report.gate = gate.decide(report, self.settings)
         with self._claim:
-            folder.write(report, self.folder)
+            folder.write(report, self.folder, self.judge.failing.lines())
         if self.settings.alluredir:
             from wireproof.report import allure
 

@@ -22,14 +22,16 @@ def write(report: Report, folder: str) -> None:
         name = line(f"{report.run.profile} {report.title} {case.name}")
         result = TestResult(name=case.name, fullName=name, historyId=name, uuid=str(uuid4()), start=now, stop=now)
         result.status, result.statusDetails = (case.status, StatusDetails(message=case.message, trace=case.details))
-        result.labels = [Label("parentSuite", line(report.run.profile)), Label("suite", case.name.partition(".")[0])]
+        result.labels = [Label("parentSuite", line(report.run.profile)), Label("suite", case.group)]
         if rule := case.rule:
             result.description = f"{rule.says}\n\n{rule.why} {rule.fix}"
             result.labels += [
                 Label("severity", "critical" if rule.level == "must" else "minor"),
                 Label("tag", rule.status),
             ]
-            for index in dict.fromkeys(found.exhibit for found in rule.findings if found.exhibit is not None):
+            for index in dict.fromkeys(
+                found.exhibit for found in rule.findings + rule.masked if found.exhibit is not None
+            ):
                 exhibit, file = report.exhibits[index], f"{uuid4()}-attachment.txt"
                 logger.report_attached_data(transcript(exhibit), file)
                 result.attachments.append(Attachment(line(exhibit.source), file, "text/plain"))

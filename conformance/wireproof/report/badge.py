@@ -2,16 +2,26 @@
 
 from html import escape
 
-from wireproof.report.result import Report
+from wireproof.report.result import FULL_RUN, Report
 from wireproof.report.text import line
+
+GREY = "#57606a"
+COLOURS = {"conformant": "#1a7f37", "nonconformant": "#cf222e", "incomplete": "#9a6700"}
+CHARACTER_WIDTH, PADDING = 6.4, 14  # pixels
+
+
+def _qualifier(report: Report) -> str:
+    if report.scope not in (FULL_RUN, "incomplete run"):
+        return report.scope
+    return "rules dropped or lowered" if report.run.weakened else ""
 
 
 def render(report: Report) -> str:
     label = line(f"wireproof {report.run.profile}")
-    value = report.verdict + ("" if report.scope == "full run" else f" ({report.scope})")
-    colour = {"conformant": "#1a7f37", "nonconformant": "#cf222e", "incomplete": "#9a6700"}.get(value, "#57606a")
-    colour = "#cf222e" if report.verdict == "nonconformant" else colour
-    left, right = (round(6.4 * len(text)) + 14 for text in (label, value))
+    qualifier = _qualifier(report)
+    value = f"{report.verdict} ({qualifier})" if qualifier else report.verdict
+    colour = GREY if qualifier and report.verdict == "conformant" else COLOURS[report.verdict]
+    left, right = (round(CHARACTER_WIDTH * len(text)) + PADDING for text in (label, value))
     label = escape(label)
     return f"""<svg xmlns="http://www.w3.org/2000/svg" width="{left + right}" height="20" role="img">
 <title>{label}: {value}</title>

@@ -3,6 +3,7 @@
 import re
 
 from wireproof.redaction.masking import MASK
+from wireproof.redaction.prompts import without_prompts
 from wireproof.reply import Reply
 from wireproof.report import text
 from wireproof.report.result import Exhibit, Mark, MarkKind
@@ -57,6 +58,8 @@ def exhibit(reply: Reply, frames: set[int] | None = None) -> Exhibit:
         _draw(reply, reply.stream, shown)
     if frames is None:
         return shown
+    if (exchange := without_prompts(exchange)) is not reply.exchange:
+        reply = Reply(exchange, reply.protocol)
     if request := exchange.request:
         shown.request = _lines(f"{request.method} {request.url[:300]}", request.headers)
         shown.request += "\n\n" + _cut(request.body, BODY_SHOWN) if request.body else ""

@@ -1,5 +1,6 @@
 """The output folder: evidence, the contract that judged it, the reports, and their hashes."""
 
+import filecmp
 import hashlib
 import shutil
 import tempfile
@@ -16,10 +17,26 @@ from wireproof.recordings.evidence import FILE as EVIDENCE
 from wireproof.report import badge, html, junit, markdown
 from wireproof.report.result import Report
 
-CONTRACT, SUMS, FAILURES = "contract.json", "SHA256SUMS", "failures.jsonl"
-_LOCK = ".lock"
+CONTRACT = "contract.json"
+SUMS = "SHA256SUMS"
+FAILURES = "failures.jsonl"  # requests to send again
+FAILING = "failing-exchanges.jsonl"  # every failing exchange, where the report's own lists are cut
+_SIGNATURE = f"{SUMS}.sig"
+_EARLIER = "earlier"
+_LOCK = ".wireproof.lock"
 _REPORTS = ("report.json", "report.html", "report.md", "junit.xml", "badge.svg")
-_OURS = (EVIDENCE, CONTRACT, SUMS, FAILURES, f"{SUMS}.sig", *_REPORTS)
+_MOST_FOLDERS = 100  # beside the default one
+_OPENING = 1 << 16  # bytes of a file that are enough to recognise it
+# Something that each file holds near its start when we wrote it.
+_MARKS = dict.fromkeys(_REPORTS, b"wireproof") | {
+    "report.json": b'"contract_sha256"',
+    CONTRACT: b'"profile":{',
+    SUMS: b"  report.json\n",
+    EVIDENCE: b'{"format":1',
+    FAILURES: b'{"format":1',
+    FAILING: b'{"source":',
+    _SIGNATURE: b"",
+}
 
 
 def sha256(path: Path) -> str:
@@ -30,7 +47,7 @@ def sha256(path: Path) -> str:
 @contextmanager
 def claimed(wanted: Path, *, or_beside: bool) -> Iterator[Path]:
     """Keep other runs out of a folder. If one is in it, take the next free one beside it, or refuse."""
-    for number in range(1, 100 if or_beside else 2):
+    for number in range(1, _MOST_FOLDERS if or_beside else 2):
         folder = wanted.with_name(f"{wanted.name}-{number}") if number > 1 else wanted
         folder.mkdir(parents=True, exist_ok=True)
         lock = FileLock(folder / _LOCK, blocking=False)
@@ -48,17 +65,55 @@ def claimed(wanted: Path, *, or_beside: bool) -> Iterator[Path]:
     raise InputError(f"{wanted}: another run is writing there; give this one a folder of its own")
 
 
-def prepare(folder: Path, contract: bytes, inputs: Iterable[str] = ()) -> None:
-    """Make the folder ready. An earlier run moves to earlier/, but a file about to be read stays too."""
-    reading = {Path(name).resolve() for name in inputs}
-    if old := [folder / name for name in _OURS if (folder / name).exists()]:
-        (folder / "earlier").mkdir(exist_ok=True)
-        stamp = datetime.fromtimestamp(old[0].stat().st_mtime, UTC).strftime("%Y%m%dT%H%M%SZ-")
-        archive = Path(tempfile.mkdtemp(prefix=stamp, dir=folder / "earlier"))
-        archive.chmod(folder.stat().st_mode)
-        for path in old:
-            (shutil.copy2 if path.resolve() in reading else shutil.move)(path, archive / path.name)
+def prepare(folder: Path, contract: bytes, inputs: Iterable[str] = (), *, keeps_evidence: bool) -> None:
+    """Make the folder ready. An earlier run moves to earlier/, and a file of the user's in the way is an error."""
+    earlier = _files_of_earlier_run(folder)
+    to_write = [*_REPORTS, CONTRACT, SUMS, FAILING, *([EVIDENCE, FAILURES] if keeps_evidence else [])]
+    for path in (folder / name for name in to_write):
+        if path.exists() and path not in earlier:
+            raise InputError(f"{path} is not from an earlier run, and would be overwritten; give another --out")
+    if earlier:
+        _archive(folder, earlier, {Path(name).resolve() for name in inputs})
     (folder / CONTRACT).write_bytes(contract)
+
+
+def _files_of_earlier_run(folder: Path) -> list[Path]:
+    if not _has_our_mark(folder / CONTRACT):  # every run writes this first
+        return []
+    files = [folder / name for name in _MARKS if _has_our_mark(folder / name)]
+    if folder / EVIDENCE in files and folder / SUMS in files and _is_users_recording(folder):
+        files.remove(folder / EVIDENCE)
+    return files
+
+
+def _has_our_mark(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        opening = file.read(_OPENING)
+    if path.name == EVIDENCE and not opening:  # of a run that sent nothing
+        return True
+    return _MARKS[path.name] in opening
+
+
+def _is_users_recording(folder: Path) -> bool:
+    """Whether exchanges.jsonl only lies beside a replay's reports, and is no earlier run's evidence."""
+    if EVIDENCE in read_sums(folder):
+        return False
+    archived = folder.glob(f"{_EARLIER}/*/{EVIDENCE}")
+    return not any(filecmp.cmp(copy, folder / EVIDENCE, shallow=False) for copy in archived)
+
+
+def _archive(folder: Path, files: list[Path], being_read: set[Path]) -> None:
+    (folder / _EARLIER).mkdir(exist_ok=True)
+    stamp = datetime.fromtimestamp(files[0].stat().st_mtime, UTC).strftime("%Y%m%dT%H%M%SZ-")
+    archive = Path(tempfile.mkdtemp(prefix=stamp, dir=folder / _EARLIER))
+    archive.chmod(folder.stat().st_mode)
+    for path in files:
+        if path.resolve() in being_read:
+            shutil.copy2(path, archive / path.name)
+        else:
+            shutil.move(path, archive / path.name)
 
 
 def rendered(report: Report) -> dict[str, bytes]:
@@ -67,12 +122,26 @@ def rendered(report: Report) -> dict[str, bytes]:
     return {"report.json": msgspec.json.format(msgspec.json.encode(report), indent=1) + b"\n"} | files
 
 
-def write(report: Report, folder: Path) -> None:
+def write(report: Report, folder: Path, failing: Iterable[bytes] = ()) -> None:
     for name, data in rendered(report).items():
         (folder / name).write_bytes(data)
+    if report.failing_list:
+        with (folder / FAILING).open("wb") as file:
+            file.writelines(failing)
     (folder / SUMS).write_bytes("".join(f"{sha256(folder / name)}  {name}\n" for name in summed(report)).encode())
 
 
 def summed(report: Report) -> list[str]:
     """The files that SHA256SUMS covers."""
-    return [*_REPORTS, CONTRACT, *([EVIDENCE] if report.run.mode != "replay" else [])]
+    names = [*_REPORTS, CONTRACT]
+    if report.run.mode != "replay":
+        names.append(EVIDENCE)
+    if report.failing_list:
+        names.append(FAILING)
+    return names
+
+
+def read_sums(folder: Path) -> dict[str, str]:
+    """The digests in SHA256SUMS, by file."""
+    lines = (folder / SUMS).read_text(encoding="utf-8", errors="replace").splitlines()
+    return {name: digest for digest, _, name in (line.partition("  ") for line in lines)}

@@ -11,6 +11,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from wireproof.report.notes import notes_of, verdicts_of_parts
 from wireproof.report.result import Exhibit, Report
 from wireproof.report.text import block
 from wireproof.wire.values import parse_json, preview
@@ -98,6 +99,8 @@ def render(report: Report) -> str:
     return environment.get_template("report.html").render(
         report=report,
         subjects=subjects,
+        notes=notes_of(report),
+        verdicts=verdicts_of_parts(report),
         script=Markup(script),
         style=Markup(style),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

@@ -17,9 +17,7 @@ def render(report: Report) -> str:
     name = line(f"wireproof {report.run.profile}")
     suite = Xml.SubElement(root, "testsuite", counts, name=name, tests=str(len(cases)), timestamp=line(report.run.date))
     for case in cases:
-        element = Xml.SubElement(
-            suite, "testcase", classname=f"wireproof.{case.name.partition('.')[0]}", name=case.name
-        )
+        element = Xml.SubElement(suite, "testcase", classname=f"wireproof.{case.group}", name=case.name)
         if case.status in _ELEMENTS:
             Xml.SubElement(element, _ELEMENTS[case.status], message=case.message).text = case.details
         elif case.details:

@@ -9,11 +9,19 @@ from msgspec import Struct
 from wireproof import documents
 from wireproof.errors import InputError
 from wireproof.protocols import DEFAULT
+from wireproof.waivers import Waiver
 
 Verdict = Literal["conformant", "nonconformant", "incomplete"]
 Outcome = Literal["pass", "fail", "not_applicable", "inconclusive"]
 MarkKind = Literal["text", "reasoning", "tool", "finish", "usage", "receipt", "ping", "error", "done", "other"]
 Mode = Literal["run", "replay", "proxy"]
+FULL_RUN = "full run"
+FIRST_LAYOUT, LAYOUT = 1, 2
+
+
+def qualified(protocol: str, rule: str) -> str:
+    """A rule's name among those of every protocol: its id for the default protocol, and else `protocol:id`."""
+    return rule if protocol == DEFAULT.name else f"{protocol}:{rule}"
 
 
 class Run(Struct, kw_only=True):
@@ -24,6 +32,7 @@ class Run(Struct, kw_only=True):
     profile: str
     date: str
     contract_sha256: str
+    layout: int = FIRST_LAYOUT  # of the folder; the first has no seals on its evidence, and no sightings
     vendor_spec: str = ""
     target: str = ""
     seed: int = 0
@@ -43,11 +52,13 @@ class Run(Struct, kw_only=True):
     rules_left_out: list[str] = []
     stopped: list[str] = []  # why it did not finish
     evidence: dict[str, str] = {}  # SHA-256 by file
+    inputs: dict[str, Literal["named", "found", "skipped"]] = {}  # of a replay: how each file came in, in order
+    hidden_at: list[tuple[str, int, int]] = []  # of a replay: source, offset and length of each exported key in it
     directory: str = ""  # of a replay: where it was run, as seen from the output folder
 
 
 class Example(Struct, kw_only=True):
-    """A finding, with the exchange that it is in."""
+    """The simplest of a rule's like findings, which are those with the same place and kind."""
 
     at: str
     expected: str
@@ -56,6 +67,44 @@ class Example(Struct, kw_only=True):
     case: str = ""
     model: str = ""
     exhibit: int | None = None  # an index into Report.exhibits
+    other_at: str = ""  # for a comparison: the place in the other exchange, or in the upstream's side of this one
+    other_source: str = ""
+    other_exhibit: int | None = None
+    place: str = ""
+    kind: str = ""
+    count: int = 1  # of exchanges with a like finding
+    blocked_by: tuple[str, ...] = ()  # failed rules of which it may be only a symptom
+
+
+class RequestKind(Struct, frozen=True, gc=False, omit_defaults=True):
+    """What identifies a request from one run to the next. A recording has no case or cause."""
+
+    model: str = ""
+    case: str = ""
+    cause: str = ""
+    mode: Literal["plain", "streamed", ""] = ""
+
+    @property
+    def label(self) -> str:
+        return f"{self.case}: {self.cause}" if self.case else ""
+
+
+class Sighting(Struct, kw_only=True, omit_defaults=True):
+    """A finding's identity, which survives a rerun, with how often it was seen and its first occurrence."""
+
+    request: RequestKind
+    place: str  # `at`, without frame numbers and list positions
+    kind: str  # of the value that was found
+    blocked_by: tuple[str, ...] = ()  # if there are any, the finding is masked and does not count for the verdict
+    count: int = 1  # of exchanges
+    source: str = ""
+    at: str = ""
+    expected: str = ""
+    actual: str = ""
+
+    @property
+    def label(self) -> str:
+        return f"{self.place}: {self.kind}" if self.place else ""
 
 
 class Mark(Struct, array_like=True):
@@ -86,7 +135,7 @@ class RuleResult(Struct, kw_only=True):
     id: str
     level: Literal["must", "should"]
     outcome: Outcome
-    findings: list[Example]  # a few; `failed` counts the exchanges
+    findings: list[Example]  # one for each place and kind, the simplest first; `failed` counts the exchanges
     says: str
     cites: str
     why: str
@@ -97,6 +146,15 @@ class RuleResult(Struct, kw_only=True):
     undecided: int = 0
     reason: str = ""  # why it is inconclusive or not applicable
     where: list[tuple[str, str]] = []  # each (model, case) that failed
+    sources: list[str] = []  # the exchanges that failed; if fewer than `failed`, see Report.failing_list
+    sightings: list[Sighting] = []
+    judged: list[tuple[RequestKind, int]] = []  # if it has sightings: how many of our own requests it decided
+    masked: list[Example] = []  # findings on exchanges where a rule that it depends on failed
+    blocked_by: list[str] = []  # the failed rules that kept it from being decided on some exchange
+
+    @property
+    def name(self) -> str:
+        return qualified(self.protocol, self.id)
 
     @property
     def status(self) -> str:
@@ -110,6 +168,13 @@ class ModelResult(Struct):
     verdict: Verdict
     outcomes: dict[str, Outcome]
     protocol: str = DEFAULT.name
+    untested: list[str] = []  # must rules that a full run decides, and that this one did not reach
+
+
+class ProtocolResult(Struct):
+    protocol: str
+    verdict: Verdict
+    exchanges: int
 
 
 class PassedOver(Struct):
@@ -133,8 +198,12 @@ class Gate(Struct):
 
     exit_code: int = 0
     fail_on_warnings: bool = False
-    waived: dict[str, str] = {}  # the reason, by rule
-    problems: list[str] = []
+    waived: dict[str, str] = {}  # the reason, by the name of each rule whose findings are all waived
+    problems: list[str] = []  # expired and stale waivers
+    failing: dict[str, list[int]] = {}  # by rule name: the positions in its `sightings` of those that fail the gate
+    hidden: dict[str, str] = {}  # by rule name: why a must rule stays undecided behind a waived or ignored one
+    notes: list[str] = []  # waivers that covered nothing, but are not stale
+    waivers: tuple[Waiver, ...] = ()
 
 
 class Report(Struct, kw_only=True):
@@ -144,12 +213,16 @@ class Report(Struct, kw_only=True):
     run: Run
     rules: list[RuleResult]
     models: list[ModelResult] = []
+    protocols: list[ProtocolResult] = []
     incomplete: list[str] = []
     unreadable: list[str] = []
     passed_over: int = 0
     passed_over_by_file: list[PassedOver] = []
     client_faults: int = 0
     client_examples: list[Example] = []
+    client_sources: list[str] = []
+    failing_files: dict[str, dict[str, int]] = {}  # of a replay: failing exchanges by file, and then by rule name
+    failing_list: str = ""  # the file beside the report that lists every failing exchange, if these lists are cut
     spend: Spend | None = None
     gate: Gate = msgspec.field(default_factory=Gate)
     exhibits: list[Exhibit] = []
@@ -160,13 +233,29 @@ class Report(Struct, kw_only=True):
     @property
     def scope(self) -> str:
         """What kind of claim the verdict makes. Only a full run is a certificate."""
-        if self.run.mode != "run":
+        run = self.run
+        if run.mode != "run":
             return "recorded traffic"
-        return "partial run" if self.run.narrowed else "run on another document" if self.run.vendor_spec else "full run"
+        if run.stopped:
+            return "stopped run"
+        if run.narrowed:
+            return "partial run"
+        if self.incomplete:
+            return "incomplete run"
+        return "run on another document" if run.vendor_spec else FULL_RUN
+
+    @property
+    def is_certificate(self) -> bool:
+        return self.scope == FULL_RUN and self.verdict == "conformant"
+
+    @property
+    def subject(self) -> str:
+        """The gateway, or the first of the recordings."""
+        return self.run.target or ", ".join(list(self.run.evidence)[:2])
 
     @property
     def title(self) -> str:
-        return " ".join(filter(None, [self.run.target or ", ".join(list(self.run.evidence)[:2]), *self.run.features]))
+        return " ".join(filter(None, [self.subject, *self.run.features]))
 
     @property
     def tally(self) -> str:
@@ -184,6 +273,16 @@ class Report(Struct, kw_only=True):
 def read_report(folder: Path) -> Report:
     path = folder if folder.is_file() else folder / "report.json"
     try:
-        return msgspec.json.decode(documents.read_text(path), type=Report)
+        report = msgspec.json.decode(documents.read_text(path), type=Report)
     except msgspec.DecodeError as error:
         raise InputError(f"{path}: not a wireproof report: {error}") from None
+    if report.run.layout == FIRST_LAYOUT:
+        _fill_in_first_layout(report)
+    return report
+
+
+def _fill_in_first_layout(report: Report) -> None:
+    """Such a report says on which model and case a rule failed, but not what identifies each finding."""
+    report.protocols = [ProtocolResult(DEFAULT.name, report.verdict, report.exchanges)]
+    for rule in report.rules:
+        rule.sightings = [Sighting(request=RequestKind(model, case), place="", kind="") for model, case in rule.where]

@@ -6,43 +6,56 @@ from textwrap import fill
 
 from click import style
 
+from wireproof.report.notes import PASSES_ALONE, leading_examples, notes_of, rules_to_show, verdicts_of_parts
 from wireproof.report.result import Example, Report, RuleResult
 from wireproof.report.text import line
 
 SHOWN = 2  # findings for one rule
+MOST_NOTES = 50  # under one label
+LONGEST_CURL = 1500  # characters
+TONES = {"error": "red", "warning": "yellow", "info": None}
 COLOURS = {"conformant": "green", "nonconformant": "red", "incomplete": "yellow", "fail": "red", "warn": "yellow"}
 
 
 def finding_lines(example: Example) -> Iterator[str]:
     where = ", ".join(filter(None, [example.model, example.case, example.source]))
-    yield line(f"  at        {example.at}" + (f"  ({where})" if where else ""))
+    alike = f" and {example.count - 1} more like it" if example.count > 1 else ""
+    yield line(f"  at        {example.at}" + (f"  ({where}{alike})" if where else ""))
     yield line(f"  expected  {example.expected}")
     yield line(f"  actual    {example.actual}")
 
 
 def rule_lines(report: Report, rule: RuleResult) -> Iterator[str]:
     """A failed rule: its clause, a few findings, and a curl line for the first."""
-    waiver = report.gate.waived.get(rule.id)
-    label = style("WAIVED" if waiver else rule.status.upper(), fg=COLOURS[rule.status], bold=True)
-    yield f"{label} {style(rule.id, bold=True)}  ({rule.failed} of {rule.failed + rule.passed + rule.undecided})"
+    is_waived = rule.name in report.gate.waived and rule.name not in report.gate.failing
+    severity = "fail" if rule.level == "must" else "warn"
+    label = style("WAIVED" if is_waived else severity.upper(), fg=COLOURS[severity], bold=True)
+    share = f"{rule.failed} of {rule.failed + rule.passed + rule.undecided}"
+    yield f"{label} {style(rule.name, bold=True)}  ({share if rule.failed else rule.reason})"
     yield line(f"  {rule.says}")
-    yield style(line(f"  {rule.level}: {rule.cites}" + (f"; waived: {waiver}" if waiver else "")), dim=True)
-
-    def curl(example: Example) -> str:
-        return "" if example.exhibit is None else report.exhibits[example.exhibit].curl
-
-    distinct: dict[tuple[str, str], Example] = {}
-    for example in sorted(rule.findings, key=lambda example: len(curl(example))):  # the simplest request first
-        distinct.setdefault((example.expected, example.actual), example)
-    for number, example in enumerate(list(distinct.values())[:SHOWN]):
+    waiver = f"; waived: {report.gate.waived[rule.name]}" if is_waived else ""
+    yield style(line(f"  {rule.level}: {rule.cites}{waiver}"), dim=True)
+    examples = leading_examples(report, rule)
+    for number, example in enumerate(examples[:SHOWN]):
         yield from finding_lines(example)
-        if number == 0 and (command := curl(example)):
-            yield f"  {command}" if len(command) < 1500 else "  (the curl line is long: see report.html)"
+        if example.blocked_by:
+            yield f"  This may be only a symptom of {', '.join(example.blocked_by)}, which is waived or ignored."
+        if number == 0:
+            yield from _how_to_repeat(report, rule, example)
+    if len(examples) > SHOWN:
+        yield f"  {len(examples) - SHOWN} more kinds of finding are in the report."
+
+
+def _how_to_repeat(report: Report, rule: RuleResult, example: Example) -> Iterator[str]:
+    if rule.id in report.run.passes_alone.get(rule.protocol, ()):
+        yield f"  It {PASSES_ALONE}."
+    elif example.exhibit is not None and (command := report.exhibits[example.exhibit].curl):
+        yield f"  {command}" if len(command) < LONGEST_CURL else "  (the curl line is long: see report.html)"
 
 
 def render(report: Report, folder: str = "") -> str:
     lines = []
-    for rule in report.with_status("warn", "fail"):  # the worst ends up nearest the verdict
+    for rule in reversed(rules_to_show(report)):  # the worst ends up nearest the verdict
         lines += [*rule_lines(report, rule), ""]
     if report.client_faults:
         lines.append(f"{report.client_faults} of the recorded requests break the contract. That is the client's fault:")
@@ -53,11 +66,8 @@ def render(report: Report, folder: str = "") -> str:
         lines.append(
             f"{report.spend.spent_on_reasoning} completions spent their whole cap on reasoning, which is legal."
         )
-    lines += [style(line(f"unreadable: {problem}"), fg="red") for problem in report.unreadable]
-    lines += [style(line(f"incomplete: {problem}"), fg="yellow") for problem in report.incomplete]
-    lines += [style(line(f"waiver: {problem}"), fg="red") for problem in report.gate.problems]
-    if len(report.models) > 1:
-        lines += [f"{line(model.model)}: {style(model.verdict, fg=COLOURS[model.verdict])}" for model in report.models]
+    lines += [style(line(str(note)), fg=TONES[note.tone]) for note in notes_of(report, MOST_NOTES)]
+    lines += [f"{line(name)}: {style(verdict, fg=COLOURS[verdict])}" for name, verdict in verdicts_of_parts(report)]
     verdict = style(report.verdict.upper(), fg=COLOURS[report.verdict], bold=True)
     lines.append(
         f"{verdict}  {line(report.run.profile)}, {report.scope}" + (f": {report.tally}" if report.exchanges else "")

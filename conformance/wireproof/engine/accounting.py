@@ -1,0 +1,65 @@
+"""What our own requests cost, and which of them are still owed an answer."""
+
+from typing import NamedTuple
+
+from wireproof.contract import Contract
+from wireproof.reply import Reply
+from wireproof.report.result import Spend
+from wireproof.rules import Outcomes
+from wireproof.wire.exchange import Intent
+
+
+class OwnRequest(NamedTuple):
+    """Every attempt at one request has the same."""
+
+    protocol: str
+    model: str
+    case: str
+    cause: str
+    body: bytes
+
+
+class Accounting:
+    def __init__(self) -> None:
+        self.spend = Spend()
+        self.unanswered: dict[OwnRequest, str] = {}  # how its last attempt failed
+
+    def add(self, reply: Reply, outcomes: Outcomes, contract: Contract) -> None:
+        intent, request = reply.intent, reply.exchange.request
+        if not (intent and request):
+            return
+        self.spend.requests += 1
+        if reply.status == 200 and reply.answer:
+            self.spend.completions += 1
+            self.spend.prompt_tokens += reply.input_tokens
+            self.spend.output_tokens += reply.output_tokens or _frames_with_output(reply)
+            self.spend.spent_on_reasoning += _spent_cap_on_reasoning(reply, contract)
+        own = OwnRequest(reply.protocol.name, intent.model, intent.case, intent.cause, request.body or b"")
+        if reply.failure and _is_owed_an_answer(reply, intent, outcomes):
+            self.unanswered[own] = reply.failure
+        else:
+            self.unanswered.pop(own, None)
+
+
+def _frames_with_output(reply: Reply) -> int:
+    """An estimate of the output tokens of a stream that has no usage."""
+    frames = reply.stream.events if reply.stream else []
+    return sum(bool(reply.protocol.read_frame(frame).output) for frame in frames)
+
+
+def _spent_cap_on_reasoning(reply: Reply, contract: Contract) -> bool:
+    if not (reply.answer and reply.choices) or reply.choices[0].finish != "cap":
+        return False
+    if reply.text or reply.options.tools or reply.options.effort == "none":
+        return False
+    return bool(reply.answer.shows_reasoning) or "reasoning" in contract.profile.features
+
+
+def _is_owed_an_answer(reply: Reply, intent: Intent, outcomes: Outcomes) -> bool:
+    """Whether this failed request leaves the run incomplete."""
+    if intent.dispensable or intent.context.fails:
+        return False
+    if reply.is_out_of_reach and not intent.context.named:
+        return False
+    is_explained_by_a_finding = bool(outcomes.failed) and (intent.confirming or intent.kind == "scripted")
+    return not is_explained_by_a_finding

@@ -1,0 +1,136 @@
+"""What every report says in any format: notes on the run, verdicts of its parts, and the findings to lead with."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from wireproof.report.result import Example, Report, RuleResult, Run, Sighting, Verdict, qualified
+
+PASSES_ALONE = "passes alone, and fails under load"
+
+
+class Note(NamedTuple):
+    """Both label and text may quote a gateway or a user."""
+
+    label: str
+    text: str
+    tone: Literal["error", "warning", "info"] = "info"
+
+    def __str__(self) -> str:
+        return f"{self.label}: {self.text}"
+
+
+def notes_of(report: Report, most: int | None = None) -> list[Note]:
+    """The gravest come last. With `most`, the rest of the information under each label is only counted."""
+    notes = [*_on_models(report), *_on_coverage(report), *_on_contract(report.run), *_on_gate(report)]
+    shown = []
+    for label, group in groupby(notes, key=lambda note: note.label):
+        some = list(group)
+        if most is not None and len(some) > most and some[0].tone == "info":
+            some[most:] = [Note(label, f"and {len(some) - most} more, in report.json")]
+        shown += some
+    return shown
+
+
+def _on_models(report: Report) -> Iterator[Note]:
+    run = report.run
+    for protocol, by_model in run.facts.items():
+        for model, facts in by_model.items():
+            yield from (Note(f"Learned about {_model_name(report, protocol, model)}", fact) for fact in facts)
+    for result in report.models:
+        lost = run.lost.get(result.protocol, {}).get(result.model, {})
+        musts = {rule.id for rule in report.rules if rule.protocol == result.protocol and rule.level == "must"}
+        label = f"Required rules not tested on {_model_name(report, result.protocol, result.model)}"
+        for rule, reason in lost.items():
+            if rule in musts and result.outcomes[rule] == "not_applicable":
+                yield Note(label, f"{qualified(result.protocol, rule)} ({reason})", "warning")
+
+
+def _on_coverage(report: Report) -> Iterator[Note]:
+    run = report.run
+    yield from (Note("Narrowed", text) for text in run.narrowed)
+    yield from (Note("Not served", f"{protocol} ({reason})") for protocol, reason in run.not_served.items())
+    if run.also_served:
+        served = " and ".join(run.also_served)
+        yield Note("Other protocols", f"the gateway also serves {served}; to test all, give --protocol all")
+    for each in report.passed_over_by_file:
+        yield Note("Passed over", f"{each.file}: {each.what}" + (f" ({each.count})" if each.count else ""))
+    if report.failing_list:
+        yield Note("Failing exchanges", f"all are listed in {report.failing_list}")
+
+
+def _on_contract(run: Run) -> Iterator[Note]:
+    yield from (Note("Plugin", f"{name}, SHA-256 {digest}") for name, digest in run.plugins.items())
+    yield from (Note("Custom profile", text, "warning") for text in run.weakened)
+
+
+def _on_gate(report: Report) -> Iterator[Note]:
+    gate = report.gate
+    yield from (Note("Unused waiver", text) for text in gate.notes)
+    for rule, reason in gate.hidden.items():
+        yield Note("Undecided behind a waived or ignored rule", f"{rule} ({reason})", "warning")
+    yield from (Note("Unreadable", text, "error") for text in report.unreadable)
+    yield from (Note("Incomplete", text, "warning") for text in report.incomplete)
+    yield from (Note("Waiver", text, "error") for text in gate.problems)
+
+
+def _model_name(report: Report, protocol: str, model: str) -> str:
+    return f"{model} ({protocol})" if len(report.protocols) > 1 else model
+
+
+def verdicts_of_parts(report: Report) -> list[tuple[str, Verdict]]:
+    """A verdict for each protocol and each model, where there are several."""
+    parts = []
+    if len(report.protocols) > 1:
+        parts += [(each.protocol, each.verdict) for each in report.protocols]
+    if len({each.model for each in report.models}) > 1:
+        parts += [(_model_name(report, each.protocol, each.model), each.verdict) for each in report.models]
+    return parts
+
+
+def rules_to_show(report: Report) -> list[RuleResult]:
+    """Every rule that failed or fails the gate: those that fail the gate first, and musts before shoulds."""
+    failing = report.gate.failing
+    rules = [rule for rule in report.rules if rule.outcome == "fail" or rule.name in failing]
+    return sorted(rules, key=lambda rule: (rule.name not in failing, rule.level != "must"))
+
+
+def leading_examples(report: Report, rule: RuleResult) -> list[Example]:
+    """A rule's examples or, where waivers cover some of its findings, examples of those that fail the gate."""
+    failing = [rule.sightings[position] for position in report.gate.failing.get(rule.name, ())]
+    if not failing or failing == [sighting for sighting in rule.sightings if not sighting.blocked_by]:
+        return rule.findings
+    return examples_of(rule, failing)
+
+
+def examples_of(rule: RuleResult, sightings: list[Sighting]) -> list[Example]:
+    """One example for each place and kind among some of a rule's sightings."""
+    groups: dict[str, list[Sighting]] = {}
+    for sighting in sightings:
+        groups.setdefault(sighting.label, []).append(sighting)
+    return [replace(_example_of(rule, alike), count=sum(each.count for each in alike)) for alike in groups.values()]
+
+
+def _example_of(rule: RuleResult, alike: list[Sighting]) -> Example:
+    """The rule's own example if it is one of these findings, since only that has its exchange attached."""
+    first = alike[0]
+    origins = {(each.request.model, each.request.case) for each in alike}
+    for example in rule.findings + rule.masked:
+        is_alike = (example.place, example.kind, example.blocked_by) == (first.place, first.kind, first.blocked_by)
+        if not is_alike or (example.model, example.case) not in origins:
+            continue
+        if not first.at or any(each.source == example.source for each in alike):
+            return example
+    return Example(
+        at=first.at or first.place,
+        expected=first.expected or rule.says,
+        actual=first.actual or first.kind,
+        source=first.source,
+        case=first.request.case,
+        model=first.request.model,
+        place=first.place,
+        kind=first.kind,
+        blocked_by=first.blocked_by,
+    )
