@@ -1,7 +1,8 @@
-"""Reading JSON and YAML from strangers: tags never run code, and bombs meet a limit."""
+"""Reading untrusted JSON and YAML. Tags never run code, and nesting and aliases are limited."""
 
 import json
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -12,6 +13,7 @@ from wireproof.errors import InputError
 
 MAX_DEPTH = 200
 MAX_ALIASED = 32 << 20  # characters that a YAML document may repeat through its aliases
+COLLECTION_SIZE = 16  # what a list or a mapping counts as, in characters, apart from its members
 
 
 class _Loader(yaml.CSafeLoader):
@@ -20,29 +22,32 @@ class _Loader(yaml.CSafeLoader):
     yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
 
 
-def _untagged(loader: _Loader, tag: str, node: yaml.Node) -> Any:
+def _as_plain_data(loader: _Loader, tag: str, node: yaml.Node) -> Any:
     if isinstance(node, yaml.MappingNode):
         return loader.construct_mapping(node, deep=True)
     if isinstance(node, yaml.SequenceNode):
         return loader.construct_sequence(node, deep=True)
-    return loader.construct_yaml_binary(node) if tag.endswith(("binary", "bytes")) else node.value  # type: ignore[arg-type]
+    if isinstance(node, yaml.ScalarNode) and tag.endswith(("binary", "bytes")):
+        return loader.construct_yaml_binary(node)
+    return node.value
 
 
-_Loader.add_multi_constructor("", _untagged)
-for _type, _pattern, _first in [
-    ("null", r"~|null|Null|NULL|", ["~", "n", "N", ""]),
-    ("bool", r"true|True|TRUE|false|False|FALSE", "tTfF"),
-    ("int", r"-?(0|[1-9]\d{0,99})", "-0123456789"),
-    ("float", r"-?\d+(\.\d+([eE][-+]?\d+)?|[eE][-+]\d+)", "-0123456789"),
-    ("merge", r"<<", "<"),
-]:
-    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_type}", re.compile(f"(?:{_pattern})$"), list(_first))
+def _resolve_scalars(kind: str, pattern: str, first_characters: Iterable[str]) -> None:
+    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{kind}", re.compile(f"(?:{pattern})$"), list(first_characters))
+
+
+_Loader.add_multi_constructor("", _as_plain_data)
+_resolve_scalars("null", r"~|null|Null|NULL|", ["~", "n", "N", ""])
+_resolve_scalars("bool", r"true|True|TRUE|false|False|FALSE", "tTfF")
+_resolve_scalars("int", r"-?(0|[1-9]\d{0,99})", "-0123456789")
+_resolve_scalars("float", r"-?\d+(\.\d+([eE][-+]?\d+)?|[eE][-+]\d+)", "-0123456789")
+_resolve_scalars("merge", r"<<", "<")
 
 
 def _check_limits(data: bytes) -> None:
     """Walk the events first: building a deep document overflows the C stack."""
-    sizes: dict[str | None, int] = {}
-    opened: list[tuple[str | None, int]] = []
+    sizes: dict[str | None, int] = {}  # by anchor
+    opened: list[tuple[str | None, int]] = []  # each open collection's anchor, and the size before it
     size = aliased = 0
     for event in yaml.parse(data, _Loader):
         if isinstance(event, yaml.ScalarEvent):
@@ -55,7 +60,7 @@ def _check_limits(data: bytes) -> None:
                 raise InputError(f"nested deeper than the limit of {MAX_DEPTH}")
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, before = opened.pop()
-            size += 16
+            size += COLLECTION_SIZE
             sizes[anchor] = size - before
         elif isinstance(event, yaml.AliasEvent):
             size += sizes.get(event.anchor, 0)
@@ -100,3 +105,8 @@ def load(path: Path) -> Any:
         return msgspec.to_builtins(parse(data), str_keys=True)
     except (InputError, TypeError) as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def load_trusted(path: Path) -> Any:
+    """As `load`, for a YAML file of wireproof's own. It skips the limits, which take a second pass."""
+    return msgspec.to_builtins(yaml.load(path.read_bytes(), _Loader), str_keys=True)

@@ -99,6 +99,14 @@ class Contract:
         with placed("the schema of a stream frame" if documented else reference):
             return event_schema(documented or json_schema(self._combined_components(), {"$ref": reference}))
 
+    @property
+    def has_documented_events(self) -> bool:
+        """Whether the schema of a stream frame comes from the vendor's document, and not from the profile's."""
+        vendor = self.definition.vendor_document
+        if not vendor:
+            return False
+        return self.protocol.event_schema in _schemas(vendor) or bool(self.generation.event(self.protocol.event_key))
+
     def _combined_components(self) -> Json:
         """The profile's document, with a vendor's schemas in place of those of the same name."""
         own, vendor = self.definition.document, self.definition.vendor_document or {}

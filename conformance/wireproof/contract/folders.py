@@ -24,7 +24,7 @@ BUILT_IN = tuple(sorted(path.parent.name for path in _SPEC.glob(f"*/{FACTS}") if
 _CONVENTIONS = {protocol.conventions for protocol in PROTOCOLS.values()}
 _TYPO_LIKENESS = 0.8  # of a subfolder's name to a protocol's, from 0 to 1
 
-_load_once = cache(documents.load)
+_load_once = cache(documents.load_trusted)
 
 
 def is_built_in(path: Path) -> bool:

@@ -21,7 +21,7 @@ def warnings(document: Json) -> list[str]:
         OpenAPI.from_dict(_without_outside_references(document))
     except Exception as error:  # it raises the errors of several libraries
         place = "/".join(map(str, getattr(error, "absolute_path", ())))
-        message = " ".join(str(getattr(error, "message", error)).split())
+        message = str(getattr(error, "message", error)).partition("\n")[0]
         return [f"{place or 'the document'}: {message:.200}"]
     return []
 
