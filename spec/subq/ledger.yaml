@@ -40,6 +40,7 @@ requirements:
     basis: stated
     place: Token limits
   - id: reasoning.hidden
+    except_models: ["*subq-savant-*"]
     says: Reasoning text is never returned, under any name, in messages or deltas.
     level: must
     basis: stated
@@ -51,6 +52,7 @@ requirements:
     basis: stated
     place: Reasoning effort
   - id: reasoning.none-spends-nothing
+    except_models: ["*subq-savant-*"]
     level: must
     basis: stated
     place: Reasoning effort

@@ -33,3 +33,11 @@ answers:
   refuses.media-parts: {to: [invalid part *], status: [4XX]}
   refuses.metadata-limits: {to: [invalid metadata-limit *], status: [4XX]}
   refuses.metadata-values: {to: [invalid metadata-value *], status: ["400"], code: validation_error}
+
+# From a third party's notes, not from SubQ's page: this model returns its reasoning, cannot turn it off, and takes
+# only temperature 1.
+models:
+  "*subq-savant-*":
+    efforts: [low, high, max]
+    limits:
+      /temperature: {minimum: 1, maximum: 1}

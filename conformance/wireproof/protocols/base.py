@@ -29,6 +29,7 @@ class WireProtocol(ABC):
     path: ClassVar[str]  # of the operation that generates an answer, after the version
     other_paths: ClassVar[tuple[str, ...]] = ()  # other endings of a path that generates an answer
     other_operations: ClassVar[tuple[str, ...]] = (MODELS,)
+    optional_paths: ClassVar[tuple[str, ...]] = ()  # endpoints that a correct server need not have
     event_schema: ClassVar[str]  # the name of one stream frame's schema in our own document
     event_key: ClassVar[str]  # a property by which that schema is found in a vendor's document
     end_name: ClassVar[str]  # the frame that ends a stream, as findings name it

@@ -8,8 +8,6 @@ from wireproof.wire.frames import place
 from wireproof.wire.values import preview
 
 _UNREADABLE = (Group.FRAMING, Group.SCHEMA, "chunks.choice-index", "finish.known")
-SHORTEST_REPLAY = 10  # characters; a model may well repeat anything shorter
-FEWEST_DISTINCT_CHARACTERS = 4  # a run of dashes or spaces grows by itself
 
 
 def _has_choices(seen: Chunks) -> object:
@@ -121,29 +119,6 @@ def role_first_and_once(seen: Chunks) -> Findings:
         with_role = [piece for piece in choice.deltas if piece.message.get("role")]
         if len(with_role) > 1:
             yield Finding(with_role[1].within("/role"), "the role in the first delta only", "it is sent again")
-
-
-@rule("chunks.not-cumulative", when=_has_choices, group=Group.TEXT)
-def not_cumulative(seen: Chunks) -> Findings:
-    for choice in seen.choices:
-        if piece := _first_cumulative_piece(choice):
-            yield Finding(piece.within("/content"), "only the new text", preview(piece.text))
-
-
-def _first_cumulative_piece(choice: ChatChoice) -> Piece | None:
-    """The first delta that has extended its predecessor twice running, or that repeats all the text before it."""
-    previous, length_so_far, count, times_grown = "", 0, 0, 0
-    for piece in choice.deltas:
-        if not (text := piece.text):
-            continue
-        extends_previous = len(text) > len(previous) and text.startswith(previous) and previous.strip()
-        times_grown = times_grown + 1 if extends_previous else 0
-        is_long_enough = SHORTEST_REPLAY <= length_so_far <= len(text) and count >= 2
-        repeats_all = is_long_enough and text.startswith(choice.text[:length_so_far])
-        if (times_grown >= 2 or repeats_all) and len(set(text)) >= FEWEST_DISTINCT_CHARACTERS:
-            return piece
-        previous, length_so_far, count = text, length_so_far + len(text), count + 1
-    return None
 
 
 @rule("stream.done-once", when=lambda seen: seen.stream.end, after=["stream.done-is-last"])

@@ -3,6 +3,7 @@
 import re
 from email.utils import parsedate
 
+from wireproof.protocols.base import path_of
 from wireproof.reply import Reply
 from wireproof.rules.registry import Finding, Findings, Undecided, rule
 from wireproof.rules.views import Refusal, Traffic
@@ -33,7 +34,14 @@ def _may_be_a_crash_on_bad_input(reply: Reply) -> bool:
     return bool(intent and intent.kind in ("invalid", "optional") and reply.status == 500 and not intent.confirming)
 
 
-@rule("errors.envelope", after=["errors.no-5xx-on-bad-input"])
+def _is_served(refusal: Refusal) -> bool:
+    """An optional endpoint that is not served gets the web framework's own refusal."""
+    reply, request = refusal.reply, refusal.reply.exchange.request
+    is_optional = request and path_of(request.url).endswith(reply.protocol.optional_paths)
+    return not (is_optional and reply.status in (404, 405))
+
+
+@rule("errors.envelope", when=_is_served, after=["errors.no-5xx-on-bad-input"])
 def envelope(refusal: Refusal) -> Findings:
     reply = refusal.reply
     if _may_be_a_crash_on_bad_input(reply):
@@ -42,8 +50,8 @@ def envelope(refusal: Refusal) -> Findings:
         yield Finding("body", "a JSON error envelope", preview(reply.body))
     elif gaps := list(_envelope_gaps(reply)):
         yield from gaps
-    elif refusal.documented and refusal.documented.json:
-        for found in refusal.documented.json.violations(reply.json):
+    elif refusal.documented and (schema := refusal.documented.json_schema_for(reply.media)):
+        for found in schema.violations(reply.json):
             yield Finding(found.pointer or "body", found.expected, found.actual)
 
 

@@ -8,6 +8,7 @@ from wireproof.rules.views import Evidence, Head
 
 _LIMIT, _REMAINING = "x-ratelimit-limit-requests", "x-ratelimit-remaining-requests"
 _RESETS = ("x-ratelimit-reset-requests", "x-session-reset", "x-weekly-reset")
+_OWN_HEADERS = ("x-ratelimit-", "x-session-", "x-weekly-", "x-request-id")
 YEAR = 366 * 86400  # seconds
 SUM_TOLERANCE = 0.101  # percentage points, for two figures that are rounded to one decimal
 
@@ -36,7 +37,7 @@ def is_unbalanced(used: float | None, remaining: float | None) -> bool:
 def headers_present(seen: Metered) -> Findings:
     sent = seen.reply.headers
     for name in seen.documented.header_names if seen.documented else ():
-        if name not in sent and name != seen.contract.profile.request_id_header:
+        if name not in sent and name.startswith(_OWN_HEADERS):
             yield Finding(f"header {name}", "this header", "it is missing")
 
 

@@ -25,7 +25,7 @@ def _first_vector(reply: Reply) -> list[object]:
     return as_list(as_dict(entries[0]).get("embedding")) if entries else []
 
 
-@scenario("embeddings.inputs", serves="accepts.embeddings", protocol="chat")
+@scenario("embeddings.inputs", serves=["accepts.embeddings", "embeddings.*"], protocol="chat")
 async def inputs(gateway: Gateway) -> None:
     """One string and a list, and then each `encoding_format` and fewer `dimensions`, which may be refused."""
     one, _ = await together(_embed(gateway, {"input": value}) for value in (TEXT, TWO_ALIKE))

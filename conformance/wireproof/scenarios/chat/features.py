@@ -9,7 +9,11 @@ from wireproof.wire.exchange import Context
 from wireproof.wire.values import as_text
 
 
-@scenario("reasoning.efforts", serves="refuses.bad-effort", protocol="chat")
+@scenario(
+    "reasoning.efforts",
+    serves=["refuses.bad-effort", "accepts.listed-efforts", "errors.efforts-listed"],
+    protocol="chat",
+)
 async def efforts(gateway: Gateway) -> None:
     """A made-up effort, and then each real one. The refusal may list those that this model accepts."""
     profile = gateway.contract.profile

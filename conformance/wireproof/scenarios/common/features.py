@@ -18,7 +18,7 @@ async def default_effort(gateway: Gateway) -> None:
 @scenario("images.inline", serves="accepts.images")
 async def inline_image(gateway: Gateway) -> None:
     """An image as a `data:` URI."""
-    message = Message("user", [Text("Name the colour in one word."), Image(samples.image_part()["image_url"]["url"])])
+    message = Message("user", [Text("Name the colour in one word."), Image(samples.IMAGE_URL)])
     await gateway.both(gateway.write([message]), "image")
 
 

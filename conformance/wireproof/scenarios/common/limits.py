@@ -38,13 +38,13 @@ async def run_into_cap(gateway: Gateway, request: Json, kind: str = "valid") -> 
         await gateway.send(roomier, LONG_ANSWER, kind=kind, context=Context(second=True))
 
 
-@scenario("limits.cap", serves="limits.length-at-cap", quick=True)
+@scenario("limits.cap", quick=True)
 async def cap(gateway: Gateway) -> None:
     """A long answer meets a small cap."""
     await together(run_into_cap(gateway, gateway.write(LONG, cap=7) | mode) for mode in MODES)
 
 
-@scenario("limits.stop", serves="limits.stop")
+@scenario("limits.stop", serves=["limits.stop", "accepts.stop"])
 async def stop(gateway: Gateway) -> None:
     """A common letter as the stop, so that any model meets it: alone, and in the middle of a list."""
     alone = gateway.write(LONG, cap=16, stops=("e",))

@@ -13,7 +13,11 @@ NO_SUCH_MODEL = "wireproof-no-such-model"
 MOST_TO_PROVOKE = 300
 
 
-@scenario("errors.bodies", serves="refuses.bad-json", quick=True)
+@scenario(
+    "errors.bodies",
+    serves=["refuses.bad-json", "refuses.malformed", "errors.envelope", "errors.no-5xx-on-bad-input"],
+    quick=True,
+)
 async def bodies(gateway: Gateway) -> None:
     """Bodies that are no JSON, or no JSON object."""
     broken = {

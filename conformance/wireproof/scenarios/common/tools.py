@@ -2,7 +2,7 @@
 
 from wireproof.conversation import Message, Text, Tool, ToolCall, ToolChoice, ToolResult
 from wireproof.generate import samples
-from wireproof.generate.shape import Shape
+from wireproof.generate.schema import RequestSchema
 from wireproof.live.delivery import Judged
 from wireproof.live.gateway import MODES, ONE_WORD, Gateway, together
 from wireproof.reply import Reply
@@ -74,7 +74,7 @@ async def offer_tools(gateway: Gateway) -> bool:
     return (await gateway.send(gateway.write(tools=[WEATHER], cap=24), "tools", kind="optional")).ok
 
 
-@scenario("tools.round-trip", serves="tools.choice", quick=True)
+@scenario("tools.round-trip", serves="tools.*", needs="tools", quick=True)
 async def round_trip(gateway: Gateway) -> None:
     """A call is required where none is needed. The gateway's own turn then goes back, with the call's result."""
     await together(_round_trip(gateway, mode) for mode in MODES)
@@ -104,7 +104,7 @@ def _has_whole_calls(reply: Reply) -> bool:
     )
 
 
-@scenario("tools.named", serves="tools.choice")
+@scenario("tools.named", serves="tools.*", needs="tools")
 async def named(gateway: Gateway) -> None:
     """The choice names the tool that the model would not pick, which has no parameters."""
     options: Json = {"cap": ROOM, "tools": [WEATHER, CLOCK], "tool_choice": ToolChoice("required", (CLOCK.name,))}
@@ -113,21 +113,21 @@ async def named(gateway: Gateway) -> None:
     await together(force_call(gateway, request, "tools named") for request in requests)
 
 
-@scenario("tools.none", serves="tools.choice")
+@scenario("tools.none", serves="tools.*", needs="tools")
 async def none(gateway: Gateway) -> None:
     """No call is allowed where one is wanted."""
     messages = coached("What is the weather in Oslo?")
     await gateway.both(gateway.write(messages, cap=32, tools=[WEATHER], tool_choice=ToolChoice("none")), "tools none")
 
 
-@scenario("tools.parallel", serves="tools.choice")
+@scenario("tools.parallel", serves="tools.*", needs="tools")
 async def parallel(gateway: Gateway) -> None:
     """A question that needs two calls, left to the model, and then with one call at most."""
     messages = coached("What is the weather in Oslo and in Seoul? Call get_weather for both, and get_time.")
     tools = [WEATHER, CLOCK]
     requests = [gateway.write(messages, cap=64, tools=tools, tool_choice=ToolChoice("auto"))]
     single = gateway.write(messages, cap=ROOM, tools=tools, tool_choice=ToolChoice("required"), parallel_calls=False)
-    if single.keys() <= Shape(gateway.contract).fields.keys():
+    if single.keys() <= RequestSchema(gateway.contract).fields.keys():
         requests.append(single)
     await together(gateway.both(request, "tools parallel") for request in requests)
 

@@ -1,8 +1,8 @@
 """Square1's legacy keys, BYOK models, unlisted fields and limits on tools."""
 
-from wireproof.generate import samples
-from wireproof.generate.shape import Shape
+from wireproof.generate.schema import RequestSchema
 from wireproof.live.gateway import Gateway, together
+from wireproof.scenarios.chat import samples
 from wireproof.scenarios.registry import scenario
 from wireproof.wire.exchange import Context
 
@@ -48,7 +48,7 @@ async def byok(gateway: Gateway) -> None:
 async def unlisted_fields(gateway: Gateway) -> None:
     """OpenAI's fields that the contract leaves out. They may be ignored or refused."""
     fields = {"n": 1, "seed": 1, "presence_penalty": 0, "frequency_penalty": 0, "logprobs": False}
-    ask = gateway.ask(samples.PLAIN, max_tokens=1, response_format={"type": "text"}, **fields)
+    ask = gateway.ask(max_tokens=1, response_format={"type": "text"}, **fields)
     streamed = ask | {"stream": True, "stream_options": {"include_usage": True}}
     await together(gateway.send(form, "unlisted-fields", kind="optional") for form in (ask, streamed))
 
@@ -57,7 +57,7 @@ async def unlisted_fields(gateway: Gateway) -> None:
 async def limits(gateway: Gateway) -> None:
     """As many tools as the contract allows, one with the longest name."""
     longest = gateway.contract.profile.limits["/tools/*/function/name"]["maxLength"]
-    names = [f"t{index}" for index in range(1, Shape(gateway.contract).limit("tools", "maxItems") or 2)]
+    names = [f"t{index}" for index in range(1, RequestSchema(gateway.contract).limit("tools", "maxItems") or 2)]
     tools = [samples.tool(name, parameters=False) for name in [*names, "Az09_-".ljust(longest, "x")]]
     await gateway.both(gateway.ask(tools=tools, tool_choice="none", max_tokens=2), "tool-limits")
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from wireproof.generate import samples
-from wireproof.generate.shape import Shape
+from wireproof.generate.schema import RequestSchema
 from wireproof.live.gateway import ONE_WORD, Gateway, together
 from wireproof.rules.subq.chat import ABSENT
+from wireproof.scenarios.chat import samples
 from wireproof.scenarios.common.limits import huge_caps
 from wireproof.scenarios.registry import scenario
 from wireproof.wire.exchange import Context, Json
@@ -18,7 +18,7 @@ def _with_parts(gateway: Gateway, *parts: Json) -> Json:
 
 def _metadata_limits(gateway: Gateway) -> tuple[int, int, int]:
     """The most pairs, and the longest key and value, as the document has them."""
-    shape = Shape(gateway.contract)
+    shape = RequestSchema(gateway.contract)
     key, value = (
         next((form["maxLength"] for form in shape.forms(shape.limit("metadata", part), "") if "maxLength" in form), 0)
         for part in ("propertyNames", "additionalProperties")
@@ -26,7 +26,7 @@ def _metadata_limits(gateway: Gateway) -> tuple[int, int, int]:
     return shape.limit("metadata", "maxProperties") or 0, key, value
 
 
-@scenario("metadata.accepted", serves="accepts.metadata", quick=True, protocol="chat")
+@scenario("metadata.accepted", serves=["accepts.metadata", "metadata.*"], quick=True, protocol="chat")
 async def metadata_accepted(gateway: Gateway) -> None:
     """Metadata at all three limits, with values to coerce."""
     pairs, key, value = _metadata_limits(gateway)
@@ -42,7 +42,7 @@ async def metadata_accepted(gateway: Gateway) -> None:
     await gateway.both(gateway.ask(max_tokens=2, metadata=full), "metadata full")
 
 
-@scenario("metadata.empty", serves="accepts.metadata", protocol="chat")
+@scenario("metadata.empty", serves=["accepts.metadata", "metadata.*"], protocol="chat")
 async def metadata_empty(gateway: Gateway) -> None:
     """Null and an empty object, which mean no metadata."""
     omitted = await gateway.send(gateway.ask(max_tokens=1))
@@ -54,7 +54,7 @@ async def metadata_empty(gateway: Gateway) -> None:
     )
 
 
-@scenario("metadata.refused", serves="refuses.metadata-values", protocol="chat")
+@scenario("metadata.refused", serves="refuses.metadata-*", protocol="chat")
 async def metadata_refused(gateway: Gateway) -> None:
     """One past each limit, and each kind of value that is not coerced."""
     pairs, key, value = _metadata_limits(gateway)
