@@ -36,6 +36,9 @@ def _declared(contracts: list[Contract]) -> list[Scenario]:
                 if cases.setdefault(case.id, case) is not case:
                     raise InputError(f"a plugin of {contract.name}: the case {case.id} is declared twice")
                 _check_served(case, contract)
+        for glob in contract.profile.skip_cases:
+            if not any(matches_any(name, [glob]) for name in cases):
+                raise InputError(f"`skip_cases` of {contract.name} has an {unknown('case', glob, cases)}")
     return list(cases.values())
 
 

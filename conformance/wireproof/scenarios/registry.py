@@ -35,6 +35,8 @@ class Scenario:
     def applies_to(self, contract: Contract) -> bool:
         if self.protocol not in (ANY_PROTOCOL, contract.protocol.name) or self.origin not in origins_for(contract):
             return False
+        if matches_any(self.id, contract.profile.skip_cases):
+            return False
         return not self.serves or bool(self._served(contract))
 
     def lacks(self, contract: Contract, features: set[str]) -> str:
