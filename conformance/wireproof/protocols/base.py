@@ -37,6 +37,7 @@ class WireProtocol(ABC):
     cap_field: ClassVar[str]  # the request field that `write_request` puts the cap in
     history_field: ClassVar[str]  # the request field that holds the messages
     least_cap: ClassVar[int] = 1  # the smallest cap that every correct server takes
+    streams_usage_unasked: ClassVar[bool] = False
     has_stops: ClassVar[bool] = True
     has_error_codes: ClassVar[bool] = True  # whether `code` is a field of its errors
     request_headers: ClassVar[Headers] = {}  # sent with every request, with or without a key

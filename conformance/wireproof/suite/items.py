@@ -25,7 +25,7 @@ ATTACHED = 20  # exchanges for one item
 
 def report_on(output: Output, exchanges: Iterable[Exchange], judge: Judge | None = None) -> Report:
     """A report on one item's exchanges alone, or on what `judge` has already seen."""
-    judge = judge or Judge(output.contracts)
+    judge = judge or Judge(output.contracts, output.run.rules_left_out)
     for number, exchange in enumerate(exchanges, 1):
         judge.add(replace(exchange, source=f"exchange {number}"))
     return verdict.conclude(

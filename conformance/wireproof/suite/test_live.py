@@ -6,8 +6,8 @@ import allure
 import pytest
 import pytest_asyncio
 
+from wireproof.contract.features import FEATURES
 from wireproof.engine.live import Live
-from wireproof.engine.verdict import NEEDS
 from wireproof.errors import IncompleteError, InputError
 from wireproof.report.text import line
 from wireproof.scenarios.registry import Scenario
@@ -53,7 +53,7 @@ async def test_case(case: Scenario, connection: Live | str, request: pytest.Fixt
     await runner.play(session, case, [own for spec in specs if isinstance(own := spec.params.get("case"), Scenario)])
     lacking = session.lacking(case)
     if all(lacking):
-        pytest.skip(f"needs {NEEDS.get(lacking[0], lacking[0])}")
+        pytest.skip(f"needs {FEATURES.get(lacking[0], lacking[0])}")
     _conclude(case.id, request)
     if reason := session.unfinished.get(case.id):
         pytest.fail(line(f"incomplete: {reason}"), pytrace=False)

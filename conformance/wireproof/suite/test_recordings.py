@@ -12,7 +12,7 @@ from wireproof.suite.plugin import runner_of
 
 def test_recording(recording: tuple[str, bool], request: pytest.FixtureRequest) -> None:
     runner = runner_of(request.config)
-    judge = Judge(runner.output.contracts)
+    judge = Judge(runner.output.contracts, runner.output.run.rules_left_out)
     list(judge_batches(judge, sources.batches(*recording, {}), jobs=1))
     report = items.report_on(runner.output, (), judge)
     report.incomplete = [problem for problem in report.incomplete if problem != NONE_WHOLE]  # another file may have one

@@ -3,7 +3,7 @@
 from itertools import takewhile
 
 from wireproof.rules.history import TEXT_KEPT, Trace, WithHistory
-from wireproof.rules.registry import Finding, Findings, Undecided, rule
+from wireproof.rules.registry import Finding, Findings, Group, Undecided, rule
 from wireproof.wire.values import preview
 
 FEWEST_TOKENS = 4  # two shorter answers may differ by a word and still count alike
@@ -51,7 +51,11 @@ def no_garbling(seen: WithHistory) -> Findings:
         yield _against_twin(seen, "body", "no U+FFFD", preview(streamed.text))
 
 
-@rule("twins.no-text-lost", when=lambda seen: seen.twin and seen.twin.text + seen.now.text, after=["twins.no-garbling"])
+@rule(
+    "twins.no-text-lost",
+    when=lambda seen: seen.twin and seen.twin.text + seen.now.text,
+    after=["twins.no-garbling", Group.TEXT, Group.FRAMING],
+)
 def no_text_lost(seen: WithHistory) -> Findings:
     """A model may answer twice differently, but not with the same tokens and some of them missing."""
     plain, streamed = _plain_and_streamed(seen)

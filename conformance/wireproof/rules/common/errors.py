@@ -13,6 +13,7 @@ _INTERNALS = re.compile(
     r'Traceback \(most recent call|File "/[^"]+", line \d+|\n\s+at \S+ \(.+:\d+:\d+\)|goroutine \d+ \['
     r"|[?&](api[-_]?)?key=[\w\[]{8}"
 )
+NOT_SERVED = (404, 405, 501)
 _KEY_HASH = re.compile(r"\b[0-9a-f]{64}\b")
 
 
@@ -38,7 +39,8 @@ def _is_served(refusal: Refusal) -> bool:
     """An optional endpoint that is not served gets the web framework's own refusal."""
     reply, request = refusal.reply, refusal.reply.exchange.request
     is_optional = request and path_of(request.url).endswith(reply.protocol.optional_paths)
-    return not (is_optional and reply.status in (404, 405))
+    is_housekeeping = reply.intent and reply.intent.dispensable and request and request.method != "POST"
+    return not ((is_optional or is_housekeeping) and reply.status in NOT_SERVED)
 
 
 @rule("errors.envelope", when=_is_served, after=["errors.no-5xx-on-bad-input"])

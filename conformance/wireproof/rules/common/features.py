@@ -27,7 +27,7 @@ def none_spends_nothing(seen: Answered) -> Findings:
 @rule(
     "features.response-format",
     when=lambda seen: seen.options.output_format,
-    after=[Group.FRAMING, "choices.present", "chunks.schema", "chunks.not-cumulative"],
+    after=[Group.FRAMING, "choices.present", "chunks.schema", Group.TEXT],
 )
 def output_format(seen: Answered) -> Findings:
     assert seen.options.output_format

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from wireproof.conversation import ToolCall
+from wireproof.conversation import ToolCall, ToolChoice
 from wireproof.rules.client_schemas import quoting_gap, schema_gap
 from wireproof.rules.registry import Finding, Findings, Group, Undecided, rule
 from wireproof.rules.views import Answered, Calls, SchemaCheck
@@ -164,18 +164,27 @@ def _directs_the_model(seen: Answered) -> bool:
     return bool(seen.options.tools and seen.choices and wanted and (wanted.mode != "auto" or wanted.names))
 
 
+def _is_obeyed(wanted: ToolChoice, called: list[str]) -> bool:
+    if wanted.mode == "required" and len(wanted.names) == 1:  # one named tool, which other calls may accompany
+        return wanted.names[0] in called
+    if wanted.names and not set(called) <= set(wanted.names):
+        return False
+    return wanted.mode == "auto" or bool(called)
+
+
 @rule("tools.choice", when=_directs_the_model, after=[*INCOMPLETE, Group.FINISH, Group.SCHEMA, "tools.declared"])
 def choice_honoured(seen: Answered) -> Findings:
     wanted = seen.options.tool_choice
     assert wanted
     for choice in seen.choices:
         called = [call.name for call in choice.calls]
-        allowed = [name for name in called if not wanted.names or name in wanted.names]
         if wanted.mode == "none":
             if called:
                 yield Finding(choice.calls[0].at, "no call, as tool_choice is none", preview(called))
-        elif allowed or (wanted.mode == "auto" and not called):
+        elif _is_obeyed(wanted, called):
             continue
+        elif choice.refusal and not called:
+            yield Undecided("the model refused to answer")
         elif not called and seen.options.has_hosted_tools and not wanted.names:
             yield Undecided("a tool that the server runs may have met the choice")
         elif choice.finish in ("cap", "filtered", "other") and not any(map(seen.options.tool, called)):

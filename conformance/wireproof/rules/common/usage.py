@@ -1,6 +1,6 @@
 """Token counts."""
 
-from wireproof.rules.registry import Finding, Findings, rule
+from wireproof.rules.registry import Finding, Findings, Group, rule
 from wireproof.rules.views import Answered, Counts, SchemaCheck
 from wireproof.wire.values import as_dict, as_int
 
@@ -10,10 +10,14 @@ def usage_schema(seen: SchemaCheck) -> Findings:
     yield from seen.claimed_by("usage.schema")
 
 
-@rule("usage.reported", when=lambda seen: seen.choices and not seen.reply.stream, after=["usage.schema"])
+def _owes_usage(seen: Answered) -> object:
+    return seen.choices and (not seen.reply.stream or seen.reply.protocol.streams_usage_unasked)
+
+
+@rule("usage.reported", when=_owes_usage, after=["usage.schema", Group.FRAMING])
 def usage_reported(seen: Answered) -> Findings:
     if seen.answer.usage is None:
-        yield Finding("/usage", "token counts", "none")
+        yield Finding("end of stream" if seen.reply.stream else "/usage", "token counts", "none")
 
 
 @rule("usage.not-negative")
