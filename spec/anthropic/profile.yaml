@@ -46,6 +46,10 @@ answers:
   accepts.catalog: {to: [valid catalog], status: ["200"]}
   accepts.tools: {to: [valid tools*], status: ["200"]}
   accepts.images: {to: [valid image], status: ["200"]}
+  accepts.thinking: {to: [valid thinking sent back], status: ["200"]}
+  accepts.client-extras: {to: [valid extra *], status: ["200"]}
+  accepts.count-tokens: {to: [valid count], status: ["200", "404", "405"]}
+  auth.either-header: {to: [valid key in *], status: ["200"]}
   accepts.valid-requests: {to: [valid *], status: ["200"]}
   auth.key-required: {to: [invalid key *], status: ["401"]}
   auth.catalog-needs-key: {to: [invalid catalog-without-key], status: ["401"]}

@@ -30,11 +30,13 @@ class Messages(WireProtocol):
     path = "/messages"
     other_paths = ("/invoke", ":rawPredict", ":streamRawPredict")  # Bedrock's and Vertex's, which hold the model
     other_operations = (COUNT_TOKENS, MODELS)
+    optional_paths = (COUNT_PATH,)
     event_schema = "MessageStreamEvent"
     event_key = "type"
     end_name = "message_stop"
     finish_names: ClassVar[Mapping[Finish, str]] = {finish: name for name, finish in response.FINISHES.items()}
     cap_field = "max_tokens"
+    has_error_codes = False
     history_field = "messages"
     request_headers: ClassVar[Headers] = {VERSION_HEADER: "2023-06-01"}
 

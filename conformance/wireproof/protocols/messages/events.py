@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from msgspec import Struct
+
 from wireproof.conversation import Delta, FrameContent, Usage
 from wireproof.protocols.messages.grammar import (
     BLOCK_DELTA,
@@ -67,14 +69,13 @@ def read_stream(stream: Stream) -> MessageAnswer:
     return completed(machine.answer)
 
 
-class _Run:
+class _Run(Struct, gc=False):
     """Consecutive deltas of one type to one block. None of them changes a state, so only the first is checked."""
 
-    __slots__ = ("field", "index", "pieces", "type")
-
-    def __init__(self, index: int, delta_type: str, pieces: list[Delta]) -> None:
-        self.index, self.type, self.pieces = index, delta_type, pieces
-        self.field = DELTA_TYPES[delta_type].field
+    index: int
+    type: str
+    field: str
+    pieces: list[Delta]
 
 
 class _Machine:
@@ -156,9 +157,7 @@ class _Machine:
         self.open_indexes.clear()
 
     def _advance_block(self, kind: str, frame: Frame) -> None:
-        index = as_int(frame.value.get("index"))
-        if index is None:  # the schema reports it, and the event is taken to mean the block that is due
-            index = self.last_index + 1 if kind == BLOCK_START else self.last_index
+        index = self._index_meant(kind, frame)
         self.block_states[index], defect = BLOCK_TRANSITIONS[self.block_states.get(index, BlockState.UNSTARTED)][kind]
         if defect:
             self._note(defect, frame, str(self.last_index + 1))
@@ -168,6 +167,19 @@ class _Machine:
             self.open_indexes.pop(index, None)
         else:
             self._add_delta(index, frame)
+
+    def _index_meant(self, kind: str, frame: Frame) -> int:
+        """The block that an event is for. Guessing well at a wrong index keeps one defect from causing others."""
+        index = as_int(frame.value.get("index"))
+        if index is None:  # the schema reports it
+            return self.last_index + 1 if kind == BLOCK_START else self.last_index
+        if kind == BLOCK_START or index in self.by_index or self.last_index not in self.open_indexes:
+            return index
+        known = DELTA_TYPES.get(as_text(as_dict(frame.value.get("delta")).get("type")))
+        if known and self.by_index[self.last_index].type not in known.blocks:
+            return index
+        self._note(Defect.BLOCK_NOT_STARTED, frame)
+        return self.last_index
 
     def _start_block(self, index: int, frame: Frame) -> None:
         if index not in self.by_index and index != self.last_index + 1:
@@ -187,10 +199,11 @@ class _Machine:
         delta = as_dict(frame.value.get("delta"))
         delta_type = as_text(delta.get("type"))
         known = DELTA_TYPES.get(delta_type)
-        if index not in self.by_index:  # its start is missing, so the delta says what it was
-            implied = known.blocks[0] if known else ""
-            self._open(index, Block(implied, {"type": implied}, frame.number, "/delta"))
+        if index not in self.by_index:
+            self._open(index, Block("", {}, frame.number, "/delta"))
         block = self.by_index[index]
+        if known and not block.type:  # its start or its type is missing, so the delta says what it is
+            block.type = known.blocks[0]
         if known and block.type in known.blocks:
             self._keep(index, delta, frame.number)
         elif known and block.type in KNOWN_BLOCKS:
@@ -198,11 +211,12 @@ class _Machine:
 
     def _keep(self, index: int, delta: Json, number: int) -> None:
         block, delta_type = self.by_index[index], delta["type"]
-        added = delta.get(DELTA_TYPES[delta_type].field)
+        field = DELTA_TYPES[delta_type].field
+        added = delta.get(field)
         if delta_type == "citations_delta":
             block.citations.append(added)
         elif delta_type == "signature_delta":
             block.signatures.append(Delta(number, as_text(added)))
         else:
             block.pieces.append(Delta(number, as_text(added)))
-            self.run = _Run(index, delta_type, block.pieces)
+            self.run = _Run(index, delta_type, field, block.pieces)

@@ -180,7 +180,7 @@ def own_turn(answer: Answer) -> Json:
 
 
 def _assembled(block: Block) -> Json:
-    fields = dict(block.start)
+    fields = block.start | {"type": block.type}
     if block.type in ("text", "thinking"):
         fields[block.type] = block.joined(block.type)
     elif block.pieces:
