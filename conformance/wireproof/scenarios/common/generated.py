@@ -163,7 +163,7 @@ def _is_wanted(contract: Contract, traits: list[Trait]) -> bool:
     return traits[0].group == "refusable" or contract.answer_rule(_kind(traits), _cause(traits)) is not None
 
 
-@scenario("generated.valid", serves="accepts.valid-requests", phase="drawn")
+@scenario("generated.valid", phase="drawn")
 async def valid_requests(gateway: Gateway) -> None:
     """A few requests that between them hold every field, bound, order of turns, content form and tool schema."""
     plan = _plan_valid(gateway)
@@ -217,7 +217,7 @@ def _plan_invalid(gateway: Gateway) -> dict[str, list[Attempt]]:
     return plan | {"": plan[""][:room]}
 
 
-@scenario("generated.invalid", serves="refuses.malformed", phase="drawn")
+@scenario("generated.invalid", serves=("refuses.*", "errors.no-5xx-on-bad-input"), phase="drawn")
 async def invalid_requests(gateway: Gateway) -> None:
     """Each kind of fault at each field. Those at the top go in both modes; those with a must rule vary too."""
     plan = _plan_invalid(gateway)
