@@ -16,6 +16,7 @@ from wireproof.generate.tool_schemas import tool_traits
 from wireproof.generate.traits import ProtocolForms, Trait, Writer, can_share, with_required
 
 LARGE_BODY = 1 << 20  # bytes; the most that nginx takes by default
+MOST_TRAITS = 24  # in one request, so that a small model on a CPU can read it in time
 _HALF_EMOJI = "HALF-EMOJI"
 
 
@@ -109,4 +110,4 @@ def pack(traits: Sequence[Trait], drawn_order: Sequence[Trait]) -> list[list[Tra
 
 
 def _has_room(traits: list[Trait], trait: Trait) -> bool:
-    return traits[0].group == trait.group and can_share([*traits, trait])
+    return len(traits) < MOST_TRAITS and traits[0].group == trait.group and can_share([*traits, trait])

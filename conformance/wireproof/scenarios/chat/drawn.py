@@ -43,7 +43,7 @@ FORMS = ProtocolForms(
     own_traits=_own_traits,
     groups={"result-parts": "listed", "top_p=0": "inferred-bound"},
     left_out=("error-result", "result-image"),
-    most_valid=20,
+    most_valid=22,
     most_invalid=170,
     most_let_through=19,
     stated_bounds=("temperature=2",),

@@ -15,7 +15,6 @@ from wireproof.generate.traits import Trait, with_required
 from wireproof.generate.valid import Catalog
 from wireproof.live.delivery import Judged
 from wireproof.live.gateway import MODES, Gateway, together
-from wireproof.live.session import ONCE, USUAL, SendOptions
 from wireproof.reply import Reply
 from wireproof.scenarios.registry import scenario
 from wireproof.wire.exchange import Context, Json
@@ -84,9 +83,7 @@ def _kind(traits: list[Trait]) -> str:
     return "valid" if traits[0].group == "listed" else "optional"
 
 
-async def _send(
-    gateway: Gateway, traits: list[Trait], mode: Json, *, is_trial: bool, options: SendOptions = USUAL
-) -> Reply:
+async def _send(gateway: Gateway, traits: list[Trait], mode: Json, *, is_trial: bool) -> Reply:
     """Send one request with these traits. A trial's failure is no finding: it starts a search for the cause."""
     body = msgspec.json.encode(_for_model(gateway, catalog_of(gateway).writer.request(traits)) | mode)
     rewrites = [trait.rewrite for trait in with_required(traits) if trait.rewrite]
@@ -94,13 +91,11 @@ async def _send(
         body = rewrite(body)
     cause = f"generated {traits[0].group} trial" if is_trial else _cause(traits)
     how: Json = {"kind": _kind(traits), "context": Context(trial=is_trial), "dispensable": is_trial}
-    return _save(
-        gateway, await gateway.judged(body if rewrites else msgspec.json.decode(body), cause, options=options, **how)
-    )
+    return _save(gateway, await gateway.judged(body if rewrites else msgspec.json.decode(body), cause, **how))
 
 
 def _has_failed(traits: list[Trait], reply: Reply) -> bool:
-    return bool(reply.failure) or (reply.status != 200 and traits[0].group != "refusable")
+    return bool(reply.failure) or (reply.refused and traits[0].group != "refusable")
 
 
 async def try_traits(gateway: Gateway, traits: list[Trait], modes: tuple[Json, ...]) -> list[Trait]:
@@ -131,10 +126,7 @@ async def _find_cause(gateway: Gateway, traits: list[Trait], mode: Json, failure
     """Shrink a failing request, and send the result as the request that is judged."""
 
     async def fails(fewer: list[Trait]) -> bool:
-        reply = await _send(gateway, fewer, mode, is_trial=True, options=ONCE)
-        if reply.failure and reply.status != failure.status:  # another kind of failure, which may pass
-            reply = await _send(gateway, fewer, mode, is_trial=True)
-        return _has_failed(fewer, reply)
+        return _has_failed(fewer, await _send(gateway, fewer, mode, is_trial=True))
 
     # A request that never ended would cost a whole deadline at each step of a search.
     cause = traits if failure.timed_out else await shrink(traits, fails)

@@ -52,5 +52,7 @@ FORMS = ProtocolForms(
     most_valid=14,
     most_invalid=116,
     most_let_through=10,
-    reserves={"temperature=0": ("/top_p",)},  # greedy sampling may need top_p at its default
+    # Greedy sampling may need top_p at its default. It also stays away from tools, which set the cap: a small model
+    # would write the same broken call at every attempt.
+    reserves={"temperature=0": ("/top_p", "/max_output_tokens")},
 )
