@@ -16,10 +16,10 @@ from wireproof.contract import load_contracts
 from wireproof.engine.output import Output
 from wireproof.engine.playback import Playback
 from wireproof.engine.proxy import own_error, run_proxy
-from wireproof.generate.samples import tool
 from wireproof.reference import admission
 from wireproof.reference.faults import named
 from wireproof.reference.gateway import Reference
+from wireproof.scenarios.chat.samples import tool
 from wireproof.serving import AbortError, Outgoing, play, serve
 
 ASK = {"model": admission.CHAT_MODEL, "messages": [{"role": "user", "content": "Tell a story."}], "max_tokens": 5}
@@ -122,7 +122,7 @@ def test_the_commands_with_the_official_sdk():
 
 async def test_playback_keeps_pings_and_answers_the_same_request():
     recording = FIXTURES / "square1/passing/pings.jsonl"
-    async with serve(Playback([str(recording)])) as url, httpx.AsyncClient(base_url=url) as client:
+    async with serve(Playback([str(recording)], loose=True)) as url, httpx.AsyncClient(base_url=url) as client:
         for line in map(json.loads, recording.read_text().splitlines()):
             response = await client.post("/v1/chat/completions", content=line["request"]["body"])
             assert response.text == line["response"]["body"]

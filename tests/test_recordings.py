@@ -216,7 +216,7 @@ def test_a_folders_recordings_are_found_under_any_name_and_behind_links():
 
 @pytest.mark.parametrize(
     ("url", "body"),
-    [("https://api.anthropic.com/v1/models", {"data": [{"type": "model"}]}), ("https://app.example/models", "<html>")],
+    [("https://generativelanguage.googleapis.com/v1/models", {"models": []}), ("https://app.example/models", "<html>")],
 )
 def test_another_services_models_are_passed_over(url, body):
     line = {"request": {"method": "GET", "url": url}, "response": {"status": 200, "body": body}}

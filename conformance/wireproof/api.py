@@ -61,9 +61,7 @@ def judge(subject: Exchange | httpx.Response, profile: str = "openai", *, spec: 
     """Judge a response against a profile, or a vendor's OpenAPI document under that profile."""
     examiner = _examiner(profile, spec)
     exchange = subject if isinstance(subject, Exchange) else _from_httpx(subject)
-    examined = examiner.examine(exchange)
-    if examined and examined[1].failed:  # findings quote the exchange
-        examined = examiner.examine(examiner.redactor.scrub(exchange))
+    examined = examiner.examine_redacted(exchange)
     if not examined:
         return Judgement((), (), (), (), "the contract does not describe this exchange")
     reply, outcomes = examined

@@ -9,8 +9,11 @@ from wireproof.cli import options
 from wireproof.cli.display import Progress, finish, say
 
 if TYPE_CHECKING:
+    from wireproof.engine.output import Output
     from wireproof.rules import Outcomes
     from wireproof.wire.exchange import Exchange
+
+LABELS = {"must": "FAIL", "should": "WARN"}
 
 
 @click.command()
@@ -25,6 +28,7 @@ def replay(paths: tuple[str, ...], jobs: int, **given: Any) -> None:
     from wireproof.engine.output import Output
 
     output, progress = Output("replay", options.settings_from(given)), Progress()
+    _warn_of_spec(output)
     finish(replay.replay(paths, output, jobs, lambda count: progress.show(f"{count} exchanges")), output.folder)
 
 
@@ -39,21 +43,38 @@ def proxy(host: str, port: int, **given: Any) -> None:
     from wireproof.engine.output import Output
     from wireproof.engine.proxy import run_proxy
 
-    def watch(exchange: "Exchange", outcomes: "Outcomes") -> None:
-        if not exchange.response:
-            say(f"{exchange.source} got no answer: {exchange.detail}")
-        elif exchange.ending == "cut":
-            say(f"{exchange.source} was cut short: {exchange.detail}")
-        for name, (found, *_) in outcomes.failed.items():
-            row = output.contracts.own.rules.get(name)
-            if name not in output.run.rules_left_out:
-                label = f"{'FAIL' if row.level == 'must' else 'WARN'} {name}" if row else "CLIENT"
-                say(f"{label} at {found.at} in {exchange.source}: expected {found.expected}, got {found.actual}")
-
-    output = Output("proxy", options.settings_from(given), watch)
+    output = Output("proxy", options.settings_from(given), lambda *judged: _announce(output, *judged))
+    _warn_of_spec(output)
     with suppress(KeyboardInterrupt):
         asyncio.run(run_proxy(output, host, port, lambda url: say(f"Relaying {url}/v1 to {output.run.target}")))
     finish(output.close(), output.folder)
+
+
+def _warn_of_spec(output: "Output") -> None:
+    from wireproof.contract.lint import spec_warnings
+
+    for warning in spec_warnings(output.contracts):
+        say(warning)
+
+
+def _announce(output: "Output", exchange: "Exchange", outcomes: "Outcomes") -> None:
+    """Print what is wrong with one relayed exchange."""
+    from wireproof import protocols
+    from wireproof.report.result import qualified
+
+    if not exchange.response:
+        say(f"{exchange.source} got no answer: {exchange.detail}")
+    elif exchange.ending == "cut":
+        say(f"{exchange.source} was cut short: {exchange.detail}")
+    protocol = protocols.identify(exchange)
+    contract = output.contracts[protocol.name] if protocol else output.contracts.own
+    for name, (found, *_) in outcomes.failed.items():
+        if name in output.run.rules_left_out:
+            continue
+        label = "CLIENT"
+        if row := contract.rules.get(name):
+            label = f"{LABELS[row.level]} {qualified(contract.protocol.name, name)}"
+        say(f"{label} at {found.at} in {exchange.source}: expected {found.expected}, got {found.actual}")
 
 
 COMMANDS = [replay, proxy]

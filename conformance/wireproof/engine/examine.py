@@ -1,18 +1,18 @@
-"""One exchange through every rule that needs no other. It keeps no state, so any process can do it."""
+"""One exchange through every rule that needs no other. Any process can do it, in any order."""
 
 import re
 from collections import Counter
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from wireproof import protocols
 from wireproof.contract import Contracts
 from wireproof.contract.document import Operation
 from wireproof.contract.schema import Schema
 from wireproof.protocols.base import WireProtocol, path_of
-from wireproof.redaction import Redactor
-from wireproof.redaction.credentials import accepted_key
-from wireproof.redaction.masking import reveals
+from wireproof.redaction import Redactor, leaks_of_own_key
+from wireproof.redaction.credentials import exported_keys, sent_credentials
 from wireproof.reply import Reply
 from wireproof.rules import Outcomes, Rulebook
 from wireproof.rules.history import Trace, trace_of
@@ -37,7 +37,6 @@ class Note(Struct, gc=False, array_like=True):
     asked_model: str
     case: str
     cause: str
-    failed: list[str]
     undecided: dict[str, str]
     crashed: dict[str, str]
     streamed: bool
@@ -58,6 +57,8 @@ class Omission(Struct, frozen=True, array_like=True):
 
 
 class Examiner:
+    """Judges exchanges as they came. Its redactor learns every credential that they carry."""
+
     def __init__(self, contracts: Contracts) -> None:
         self.contracts = contracts
         self.rulebooks = {name: Rulebook(contract) for name, contract in contracts.by_protocol.items()}
@@ -66,13 +67,39 @@ class Examiner:
     def examine(self, exchange: Exchange) -> Examined:
         return self.examine_all([exchange])[0]
 
+    def examine_redacted(self, exchange: Exchange) -> Examined:
+        """As `examine`, with findings that are fit to show at once."""
+        examined = self.examine(exchange)
+        if examined and examined[1].failed:
+            self.redactor.learn(exported_keys())
+            examined[1].failed = self.redacted_findings(exchange, examined[1].failed)
+        return examined
+
+    def redacted_findings(self, exchange: Exchange, failed: dict[str, list[Finding]]) -> dict[str, list[Finding]]:
+        """The same findings without secrets. They quote the exchange, so they are made again from its redacted form."""
+        again = self.examine(self.redactor.scrub(exchange))
+        remade = again[1].failed if again else {}
+        text = self.redactor.text
+        return {
+            rule: [
+                replace(found, at=text(found.at), expected=text(found.expected), actual=text(found.actual))
+                for found in remade.get(rule, findings)
+            ]
+            for rule, findings in failed.items()
+        }
+
     def examine_all(self, exchanges: list[Exchange]) -> list[Examined]:
+        self.redactor.learn(sent_credentials(exchanges))
+        return self.apply_rules(exchanges)
+
+    def apply_rules(self, exchanges: list[Exchange]) -> list[Examined]:
         """Each stage runs over all the exchanges before the next begins, which suits the processor's caches."""
         read = [self._read(exchange) for exchange in exchanges]
         viewed = [found and self._view(*found) for found in read]
-        return [
-            found and (found[0], self.rulebooks[found[0].protocol.name].apply(found[1], found[2])) for found in viewed
-        ]
+        return [found and self._apply(*found) for found in viewed]
+
+    def _apply(self, reply: Reply, views: list[object], outcomes: Outcomes) -> tuple[Reply, Outcomes]:
+        return reply, self.rulebooks[reply.protocol.name].apply(views, outcomes)
 
     def _read(self, exchange: Exchange) -> tuple[Reply, Operation | None] | None:
         request, intent = exchange.request, exchange.intent
@@ -90,15 +117,15 @@ class Examiner:
             operation = contract.operations.get(contract.protocol.operation_shown(reply.json))
         if self._is_users_slip(reply):
             return None
-        if not intent and (key := accepted_key(exchange)) and reveals(reply, key):
-            reply = Reply(self.redactor.scrub(exchange), contract.protocol)
+        if not intent and (leaks := leaks_of_own_key(reply)):
+            reply.exchange = replace(exchange, leaks=leaks)
         return reply, operation
 
     def _view(self, reply: Reply, operation: Operation | None) -> tuple[Reply, list[object], Outcomes]:
         request, outcomes, protocol = reply.exchange.request, Outcomes(), reply.protocol.name
         try:
             schema = operation.request if operation and not reply.intent and request and request.body else None
-            if schema and not schema.accepts(reply.sent):
+            if schema and not schema.accepts(reply.sent) and not _is_for_a_cloud(reply):
                 outcomes.failed[CLIENT] = _client_faults(reply, schema)
             traffic = Traffic.of(reply, self.contracts[protocol], operation)
             return reply, self.rulebooks[protocol].views_of(traffic), outcomes
@@ -125,7 +152,6 @@ class Examiner:
             asked,
             intent.case if intent else "",
             intent.cause if intent else "",
-            [*outcomes.failed],
             outcomes.undecided,
             outcomes.crashed,
             reply.stream is not None,
@@ -148,7 +174,13 @@ class Examiner:
 
 
 def _asks_for_answer(request: Request, protocol: WireProtocol) -> bool:
-    return request.method.upper() == "POST" and path_of(request.url).endswith(protocol.path)
+    return request.method.upper() == "POST" and path_of(request.url).endswith((protocol.path, *protocol.other_paths))
+
+
+def _is_for_a_cloud(reply: Reply) -> bool:
+    """Whether a request went to a cloud's own path for the protocol. Such requests have another form."""
+    request = reply.exchange.request
+    return request is not None and path_of(request.url).endswith(reply.protocol.other_paths)
 
 
 def file_of(source: str) -> str:

@@ -2,132 +2,140 @@
 
 import gc
 import os
-import signal
-import threading
-from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cache
-from itertools import chain, islice
+from functools import cache, partial
 from pathlib import Path
 
-import msgspec
-from msgspec import Struct
+from msgspec.structs import replace
 
-from wireproof.contract import Contracts
-from wireproof.contract.profile import Definition
-from wireproof.engine.examine import Examiner, Note
+from wireproof.engine.examine import Omission, file_of
 from wireproof.engine.judge import Judge
 from wireproof.engine.output import Output
+from wireproof.engine.workers import Screened, screen_in_parallel
 from wireproof.recordings import evidence, sources
 from wireproof.recordings.batch import Batch, read
-from wireproof.report.result import Report
+from wireproof.redaction.credentials import exported_keys, json_secrets
+from wireproof.redaction.search import unescaped
+from wireproof.reply import Reply
+from wireproof.report.result import Report, Run
+from wireproof.wire.exchange import Exchange
 
-
-class Screened(Struct, array_like=True):
-    """A worker's result for one batch."""
-
-    notes: list[Note | None]  # None for an exchange that was passed over
-    passes: list[tuple[tuple[str, tuple[str, ...]], int]]
-    damage: list[str]
+NO_RECORDING = "not a recording"
+OBJECTS_BETWEEN_COLLECTIONS = 50_000  # judging makes many short-lived objects, and next to no cycles
 
 
 def replay(
     paths: Iterable[str], output: Output, jobs: int = 1, progress: Callable[[int], None] | None = None
 ) -> Report:
-    files = sources.find_files(paths)
+    files, run, judge = sources.find_files(paths), output.run, output.judge
     output.open(name for name, _ in files)
     with suppress(ValueError):  # on Windows, no path leads to another drive
-        output.run.directory = sources.label_of(os.path.relpath(Path.cwd(), output.folder.resolve()))
-    batches = chain.from_iterable(sources.batches(name, named, output.run.evidence) for name, named in files)
+        run.directory = sources.label_of(os.path.relpath(Path.cwd(), output.folder.resolve()))
+    keys = exported_keys(output.settings.key_env)
+    judge.examiner.redactor.learn(keys)
     thresholds = gc.get_threshold()
-    gc.set_threshold(50_000)  # judging makes many short-lived objects, and next to no cycles
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     try:
-        for _ in judge_batches(output.judge, batches, jobs):
+        for _ in judge_batches(judge, _batches_of(files, run), jobs):
             if progress:
-                progress(output.judge.exchanges)
+                progress(judge.exchanges)
     except KeyboardInterrupt:
-        output.run.stopped.append("the replay was interrupted")
+        run.stopped.append("the replay was interrupted")
     finally:
         gc.set_threshold(*thresholds)
+    run.hidden_at = [place for key in keys if (place := _place_of(key, judge.kept_exchanges()))]
     return output.close()
+
+
+def _batches_of(files: list[tuple[str, bool]], run: Run) -> Iterator[Batch]:
+    """Every batch of the files. The run records how each file came in, and its hash."""
+    for name, named in files:
+        label = sources.label_of(name)
+        run.inputs[label] = "named" if named else "found"
+        for batch in sources.batches(name, named, run.evidence):
+            if batch.kind == "skipped":
+                run.inputs[label] = "skipped"
+            yield batch
+
+
+def judge_again(judge: Judge, run: Run) -> None:
+    """Give a fresh judge what a replay gave its own. The working directory must be the replay's."""
+    for source, offset, length in run.hidden_at:
+        judge.examiner.redactor.learn(_key_at(source, offset, length))
+    for name, origin in (run.inputs or dict.fromkeys(run.evidence, "named")).items():
+        batches = [Batch(name, "skipped")] if origin == "skipped" else sources.batches(name, origin == "named", {})
+        for batch in batches:
+            _judge_here(judge, batch)
+
+
+def _searchable_text(exchange: Exchange) -> bytes:
+    """All the text of an exchange, with escapes undone and a stream's answer joined."""
+    answers = "".join(choice.reasoning + choice.text + choice.refusal for choice in Reply(exchange).choices)
+    return unescaped(evidence.write_line(exchange)) + answers.encode()
+
+
+def _place_of(key: str, shown: Iterable[Exchange]) -> tuple[str, int, int] | None:
+    """Where the recordings hold an exported key, so that `verify` can hide it too without being told it."""
+    encoded = key.encode(errors="replace")
+    for exchange in shown:
+        if (offset := _searchable_text(exchange).find(encoded)) >= 0:
+            return exchange.source, offset, len(encoded)
+    return None
+
+
+def _key_at(source: str, offset: int, length: int) -> Iterator[str]:
+    for batch in sources.batches(file_of(source), True, {}):
+        for exchange in read(batch).exchanges:
+            if exchange.source == source:
+                yield _searchable_text(exchange)[offset : offset + length].decode(errors="replace")
+                return
 
 
 def judge_evidence(judge: Judge, path: Path) -> None:
     """Judge a run's own evidence, under the name that it had in the run."""
-    batches = (msgspec.structs.replace(batch, name=evidence.FILE) for batch in sources.batches(str(path), True, {}))
-    deque(judge_batches(judge, batches if path.stat().st_size else iter(()), 1), maxlen=0)
+    if path.stat().st_size:
+        for batch in sources.batches(str(path), True, {}):
+            _judge_here(judge, replace(batch, name=evidence.FILE))
 
 
 def judge_batches(judge: Judge, batches: Iterator[Batch], jobs: int) -> Iterator[None]:
     """Yields after each batch."""
-    if jobs > 1:
-        yield from _in_parallel(judge, batches, jobs)
-        return
-    for batch in batches:
-        _judge_here(judge, batch)
+    results = screen_in_parallel(judge.contracts, batches, jobs) if jobs > 1 else ((batch, None) for batch in batches)
+    for batch, screened in results:
+        if screened:
+            _merge(judge, batch, screened)
+        else:
+            _judge_here(judge, batch)
         yield
 
 
 def _judge_here(judge: Judge, batch: Batch) -> None:
-    exchanges, damage = read(batch)
-    judge.add_all(exchanges)
-    judge.note_damage(damage)
-
-
-def _in_parallel(judge: Judge, batches: Iterator[Batch], jobs: int) -> Iterator[None]:
-    from concurrent.futures import ProcessPoolExecutor
-
-    decode = msgspec.msgpack.Decoder(Screened | None).decode
-    with ProcessPoolExecutor(jobs, initializer=_start_worker, initargs=(judge.contracts.stored,)) as pool:
-        submitted = ((batch, pool.submit(_screen, batch.for_sending())) for batch in batches)
-        pending = deque(islice(submitted, 2 * jobs))
-        while pending:
-            batch, future = pending.popleft()
-            pending.extend(islice(submitted, 1))
-            if screened := decode(future.result()):
-                _merge(judge, batch, screened)
-            else:
-                _judge_here(judge, batch)
-            yield
+    contents = read(batch)
+    judge.add_all(contents.exchanges)
+    _note_unread(judge, batch, contents.damage, skipped=contents.skipped)
 
 
 def _merge(judge: Judge, batch: Batch, screened: Screened) -> None:
-    read_again = cache(lambda: read(batch)[0])  # only for an exchange that will be shown
+    read_again = cache(lambda: read(batch).exchanges)  # only for an exchange that will be shown
+
+    def fetch(position: int) -> Exchange:
+        return read_again()[position]
+
+    judge.examiner.redactor.learn(screened.credentials)
     judge.passes.update({(protocol, "", rules): count for (protocol, rules), count in screened.passes})
-    judge.note_damage(screened.damage)
-    for index, note in enumerate(screened.notes):
+    for position, note in enumerate(screened.notes):
         if note:
-            judge.merge(note, lambda index=index: read_again()[index])  # type: ignore[misc]
-        else:
-            judge.passed_over += 1
+            judge.merge(note, partial(fetch, position))
+    for omission, count in screened.omissions:
+        judge.pass_over(omission, count)
+    _note_unread(judge, batch, screened.damage, skipped=screened.skipped)
 
 
-_examiner: Examiner
-
-
-def _start_worker(contract: bytes) -> None:
-    global _examiner
-    for interrupt in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(interrupt, signal.SIG_IGN)  # the parent ends the pool
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    _examiner = Examiner(Contracts(msgspec.json.decode(contract, type=Definition)))
-
-
-def _end_with_parent() -> None:
-    from multiprocessing import parent_process
-
-    if parent := parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def _screen(batch: Batch) -> bytes:
-    """Our own evidence needs the judge's accounts, and is small, so it is handed back as None."""
-    exchanges, damage = read(batch.received())
-    if any(exchange.intent for exchange in exchanges):
-        return msgspec.msgpack.encode(None)
-    examined = _examiner.examine_all(exchanges)
-    passes = Counter((reply.protocol.name, tuple(outcomes.passed)) for reply, outcomes in filter(None, examined))
-    notes = [found and _examiner.note(*found) for found in examined]
-    return msgspec.msgpack.encode(Screened(notes, list(passes.items()), damage))
+def _note_unread(judge: Judge, batch: Batch, damage: list[str], *, skipped: bool) -> None:
+    if skipped:
+        judge.pass_over(Omission(batch.name, NO_RECORDING, ""), count=0)
+    if damage:
+        judge.note_damage(damage)
+    if damage and isinstance(batch.data, bytes):  # a damaged entry may hold a key that a sound one echoes
+        judge.examiner.redactor.learn(json_secrets(batch.data))

@@ -2,7 +2,7 @@
 
 import binascii
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,25 +10,23 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from wireproof import documents
+from wireproof import documents, protocols
 from wireproof.errors import InputError
-from wireproof.recordings import evidence, formats
+from wireproof.recordings import evidence, formats, recognition, transcripts
 from wireproof.wire.exchange import Exchange
 from wireproof.wire.sse import BOM
 
-CURL = re.compile(rb"\s*HTTP/[\d.]+ \d{3}")
-SSE = re.compile(rb"\s*((:|event:|id:|retry:)[^\r\n]*[\r\n]+)*data: ?[{\[]")
-_MEANT_AS_RECORDING = re.compile(rb"interactions|chatcmpl|\b(response|choices|entries)s?\b")
-_CURL_NOISE = re.compile(rb"\A(\* |\s*% Total)")
+_FIRST_INTERACTION = re.compile(rb"^(?:http_)?interactions:\s*?^( *- )", re.MULTILINE)
+_WRONG_FORM = (ValueError, TypeError, AttributeError, LookupError, OverflowError, RecursionError)
 
 
 class Batch(Struct):
-    """Part of one file. `first` numbers its first line or entry."""
+    """Part of one file: some lines, some HAR entries, all of it, a message about damage, or that it is no recording."""
 
     name: str
-    kind: Literal["lines", "har", "whole", "damage"]
-    data: Any
-    first: int = 1
+    kind: Literal["lines", "har", "whole", "damage", "skipped"]
+    data: Any = None
+    first: int = 1  # the number of its first line or entry
     named: bool = True  # False if it was only found in a folder, where other files are expected
     span: tuple[int, int] | None = None  # offset and length, where the file holds `data` just as it is
 
@@ -39,91 +37,142 @@ class Batch(Struct):
     def received(self) -> "Batch":
         if not self.span:
             return self
+        offset, length = self.span
         with Path(self.name).open("rb") as file:
-            file.seek(self.span[0])
-            return replace(self, data=file.read(self.span[1]))
+            file.seek(offset)
+            return replace(self, data=file.read(length))
 
 
-def read(batch: Batch) -> tuple[list[Exchange], list[str]]:
-    """The exchanges in a batch, and a message for each damaged entry."""
-    items = list(_read(batch))
-    return [item for item in items if isinstance(item, Exchange)], [item for item in items if isinstance(item, str)]
+class Contents(Struct):
+    """What a batch holds."""
+
+    exchanges: list[Exchange] = []
+    damage: list[str] = []  # a message for each entry that could not be read
+    skipped: bool = False  # it is one of a folder's other files
 
 
-def _read(batch: Batch) -> Iterator[Exchange | str]:
+class _UnknownFormatError(InputError):
+    """The file is sound, and is no recording."""
+
+
+def read(batch: Batch) -> Contents:
+    """A file in a folder is read just as a named one. The only difference is that it may be no recording at all."""
+    if batch.kind == "skipped":
+        return Contents(skipped=True)
     if batch.kind == "damage":
-        yield batch.data
-    elif batch.kind == "lines":
-        yield from _read_lines(batch)
-    elif batch.kind == "har":
-        yield from _read_entries(batch, formats.read_har, batch.data)
-    else:
-        try:
-            yield from _read_entries(batch, *_recognise(batch))
-        except InputError as error:
-            yield f"{batch.name}: {error}"
-            yield from _salvage(batch)
+        return Contents(damage=[batch.data])
+    if batch.kind == "har":
+        return _read_entries(batch, formats.read_har, batch.data)
+    try:
+        contents = _read_lines(batch) if batch.kind == "lines" else _read_whole(batch)
+    except _UnknownFormatError as error:
+        is_expected = batch.named or recognition.has_own_suffix(batch.name)
+        return Contents(damage=[f"{batch.name}: {error}"]) if is_expected else Contents(skipped=True)
+    if batch.named or contents.exchanges or not contents.damage:
+        return contents
+    return contents if recognition.is_meant_as_recording(batch.name, batch.data) else Contents(skipped=True)
 
 
-def _salvage(batch: Batch) -> Iterator[Exchange]:
-    """The interactions of a broken YAML cassette that can be read one by one."""
-    if opening := re.search(rb"^(?:http_)?interactions:\s*?^( *- )", batch.data, re.MULTILINE):
-        parts = re.split(rb"^(?=%s|\w+:)" % opening[1], batch.data, flags=re.MULTILINE)
-        entries = [part for part in parts if part.startswith(opening[1])]
-        found = _read_entries(batch, lambda entry: formats.read_cassette(documents.parse(entry)[0]), entries)
-        yield from (item for item in found if isinstance(item, Exchange))
-
-
-def _read_lines(batch: Batch) -> Iterator[Exchange | str]:
-    if not (batch.named or any(sign in batch.data for sign in (b'"response"', b'"request"', b"\0"))):
-        return  # some other JSON Lines, unless a crash has left NUL bytes in it
+def _read_lines(batch: Batch) -> Contents:
+    contents = Contents()
     for number, line in enumerate(batch.data.split(b"\n" if b"\n" in batch.data else b"\r"), batch.first):
         if line and not line.isspace():
             source = f"{batch.name}:{number}"
             try:
-                yield evidence.read_line(line.removeprefix(BOM), source)  # files may have been joined
+                contents.exchanges.append(evidence.read_line(line.removeprefix(BOM), source))  # files may be joined
             except (msgspec.DecodeError, ValueError, RecursionError) as error:
-                yield f"{source}: {error}"
+                contents.damage.append(f"{source}: {error}")
+    return contents
 
 
-def _read_entries(batch: Batch, reader: formats.Reader, entries: Iterable[Any]) -> Iterator[Exchange | str]:
+def _read_whole(batch: Batch) -> Contents:
+    try:
+        return _read_entries(batch, *_recognise(batch))
+    except _UnknownFormatError:
+        raise
+    except InputError as error:
+        return Contents(_salvage(batch), [f"{batch.name}: {error}"])
+
+
+def _salvage(batch: Batch) -> list[Exchange]:
+    """The interactions of a broken YAML cassette that can be read one by one."""
+    if not (opening := _FIRST_INTERACTION.search(batch.data)):
+        return []
+    parts = re.split(rb"^(?=%s|\w+:)" % opening[1], batch.data, flags=re.MULTILINE)
+    entries = [part for part in parts if part.startswith(opening[1])]
+    return _read_entries(batch, lambda entry: formats.read_cassette(documents.parse(entry)[0]), entries).exchanges
+
+
+def _read_entries(batch: Batch, reader: formats.Reader, entries: Iterable[Any]) -> Contents:
+    contents = Contents()
     for number, entry in enumerate(entries, batch.first):
         source = f"{batch.name}#{number}"
         try:
-            yield replace(reader(entry), source=source)
-        except KeyError as error:
-            yield f"{source}: the entry has no {error}"
-        except InputError as error:
-            yield f"{source}: {error}"
-        except binascii.Error:
-            yield f"{source}: a body is not the base64 that it is said to be"
-        except (ValueError, TypeError, AttributeError, LookupError, OverflowError, RecursionError) as error:
-            yield f"{source}: a value has the wrong form for this format ({type(error).__name__})"
+            contents.exchanges.append(replace(reader(entry), source=source))
+        except _WRONG_FORM as error:
+            contents.damage.append(f"{source}: {_what_is_wrong(error)}")
+    return contents
+
+
+def _what_is_wrong(error: Exception) -> str:
+    if isinstance(error, KeyError):
+        return f"the entry has no {error}"
+    if isinstance(error, InputError | msgspec.ValidationError):
+        return str(error)
+    if isinstance(error, binascii.Error):
+        return "a body is not the base64 that it is said to be"
+    return f"a value has the wrong form for this format ({type(error).__name__})"
 
 
 def _recognise(batch: Batch) -> tuple[formats.Reader, Iterable[Any]]:
+    """The reader and the entries of a whole file."""
     data: bytes = batch.data
-    if data.startswith((b"\0", b"version https://git-lfs")):
-        raise InputError("it holds only a Git LFS pointer" if data[0] else "it begins with NUL bytes")
-    if CURL.match(data):
-        return formats.read_curl, formats.curl_entries(data)
-    if SSE.match(data) or (batch.name.endswith(".sse") and data.strip()):
+    if not data.strip():
+        raise _UnknownFormatError("the file is empty")
+    if data.startswith(b"\0"):
+        raise InputError("it begins with NUL bytes")
+    if data.startswith(recognition.LFS_POINTER):
+        raise InputError("it holds only a Git LFS pointer")
+    if recognition.HTTP_RESPONSE.match(data) or recognition.HTTP_REQUEST.match(data):
+        return transcripts.read_printed, transcripts.printed_responses(data)
+    if recognition.EVENT_STREAM.match(data) or recognition.suffix_of(batch.name) == ".sse":
+        transcripts.refuse_reformatted(data)
         return formats.read_body, [data]
-    try:
-        document = documents.parse(data)
-    except InputError:
-        if not (batch.named or _MEANT_AS_RECORDING.search(data)):
-            return formats.read_body, []
-        if _CURL_NOISE.search(data):
-            raise InputError("curl's own messages are mixed in; save the output of `curl -si` alone") from None
-        raise
+    if recognition.CURL_MESSAGES.match(data):
+        raise InputError("curl's own messages are mixed in; save the output of `curl -si` alone")
+    return _recognise_document(documents.parse(data), data)
+
+
+def _recognise_document(document: Any, data: bytes) -> tuple[formats.Reader, Iterable[Any]]:
     if found := formats.entries_of(document):
         return found
-    lines = [document] if isinstance(document, dict) else document if isinstance(document, list) else []
-    if lines and isinstance(lines[0], dict) and {"request", "response"} <= lines[0].keys():
-        return lambda line: evidence.read_line(msgspec.json.encode(line), ""), lines
-    if isinstance(document, dict) and document.keys() & {"choices", "error", "object"} and data.lstrip()[:1] == b"{":
+    items = document if isinstance(document, list) else [document]
+    if _is_body(document) and data.lstrip().startswith(b"{"):
         return formats.read_body, [data]
-    if batch.named:
-        raise InputError("not a recording in a known format" if data.strip() else "the file is empty")
-    return formats.read_body, []
+    if any(map(_is_line, items)):
+        return lambda line: evidence.read_line(msgspec.json.encode(line), ""), items
+    if isinstance(document, list) and any(map(_is_answer, items)):
+        raise InputError('an array of bare bodies; wrap each as {"response": {"status": 200, "body": ...}}')
+    raise _UnknownFormatError("not a recording in a known format")
+
+
+def _is_line(value: Any) -> bool:
+    """Whether a value is in our own format, or is meant to be."""
+    if not (isinstance(value, dict) and "response" in value):
+        return False
+    return "request" in value or (isinstance(value["response"], dict) and "status" in value["response"])
+
+
+def _is_body(value: Any) -> bool:
+    """Whether a value is a refusal, or a response of one of our protocols."""
+    if not isinstance(value, dict) or "response" in value:
+        return False
+    return "error" in value or "object" in value or _is_answer(value)
+
+
+def _is_answer(value: Any) -> bool:
+    """Whether the protocol that a value belongs to can read it as an answer."""
+    if not isinstance(value, dict):
+        return False
+    protocol = protocols.identify(formats.read_body(msgspec.json.encode(value)))
+    return protocol is not None and protocol.read_body(value) is not None

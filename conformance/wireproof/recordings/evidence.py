@@ -1,6 +1,8 @@
 """Our own format: JSON Lines, one exchange a line. Any log can export its smallest form."""
 
+import errno
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -51,6 +53,7 @@ class Line(Struct, omit_defaults=True, gc=False, kw_only=True):
     timing: Timing | None = None
     leaks: tuple[Leak, ...] = ()
     upstream: "tuple[Line, ...]" = ()
+    seal: str = ""  # in a finished live run: it ties the line to those before it
 
 
 _decode = msgspec.json.Decoder(Line, strict=False).decode
@@ -69,20 +72,24 @@ def read_line(data: bytes, source: str) -> Exchange:
 
 
 def _exchange(line: Line, source: str) -> Exchange:
-    request = response = None
+    request = None
     if sent := line.request:
         request = Request(sent.method or "POST", sent.url, _headers(sent.headers), _bytes(sent.body, sent.body_base64))
-    if got := line.response:
-        headers, body = _headers(got.headers), None if got.body is UNSET else _bytes(got.body or "", None)
-        if got.body_base64 is not None:
-            body = (
-                got.body_base64 if line.format else unpack(got.body_base64, (headers or {}).get("content-encoding", ""))
-            )
-        if body is None:
-            raise InputError("the response has no `body`")
-        response = Response(got.status, headers, body)
+    response = _response(line.response, is_ours=line.format is not None) if line.response else None
     upstream = tuple(_exchange(side, source) for side in line.upstream) if line.upstream else ()
     return Exchange(request, response, line.ending, line.detail, line.intent, line.timing, line.leaks, upstream, source)
+
+
+def _response(got: LineResponse, *, is_ours: bool) -> Response:
+    headers = _headers(got.headers)
+    if got.body_base64 is not None:
+        encoding = (headers or {}).get("content-encoding", "")
+        body = got.body_base64 if is_ours else unpack(got.body_base64, encoding)  # ours are stored decompressed
+    elif got.body is UNSET:
+        raise InputError("the response has no `body`")
+    else:
+        body = _bytes(got.body, None) or b""
+    return Response(got.status, headers, body)
 
 
 def _headers(headers: dict[str, Any] | None) -> Headers | None:
@@ -92,7 +99,9 @@ def _headers(headers: dict[str, Any] | None) -> Headers | None:
         names, _ = "".join(headers), "".join(headers.values())
     except TypeError:
         return fold_headers(headers.items())
-    return headers if names == names.lower() else dict(zip(map(str.lower, headers), headers.values(), strict=True))
+    if names == names.lower():
+        return headers
+    return dict(zip(map(str.lower, headers), headers.values(), strict=True))
 
 
 def _bytes(body: Body, binary: bytes | None) -> bytes | None:
@@ -133,4 +142,20 @@ def append(path: Path, exchange: Exchange) -> None:
     with path.open("ab", buffering=0) as file:
         if (written := file.write(line)) < len(line):
             file.truncate(file.seek(0, os.SEEK_END) - written)
-            raise OSError(28, "No space left on device", str(path))
+            raise OSError(errno.ENOSPC, "No space left on device", str(path))
+
+
+def rewrite(path: Path, change: Callable[[Exchange], Exchange]) -> bool:
+    """Change each exchange of our own evidence, and say whether any differs. The file is replaced in one step."""
+    changed, draft = False, path.with_name(f".{path.name}.new")
+    try:
+        with path.open("rb") as old, draft.open("wb") as new:
+            for line in old:
+                new_line = write_line(change(read_line(line, "")))
+                changed = changed or new_line != line
+                new.write(new_line)
+        if changed:
+            draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    return changed

@@ -2,38 +2,40 @@
 
 import base64
 import json
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from itertools import zip_longest
 from typing import Any
 
 from msgspec.structs import replace
 
-from wireproof.errors import InputError
 from wireproof.wire.compression import unpack
-from wireproof.wire.exchange import Exchange, Headers, Json, Request, Response, fold_headers
+from wireproof.wire.exchange import Ending, Exchange, Headers, Json, Request, Response, fold_headers
 
 Reader = Callable[[Any], Exchange]
-_HEAD = re.compile(
-    rb"(?:\A\s*|(?<=[\r\n}>]))HTTP/[\d.]+ (\d{3})[^\r\n\"]*(?:\r\n?+|\n)"  # the status line
-    rb"((?:[^\s:]+:[^\r\n]*(?:\r\n?+|\n))*)[ \t]*(?:\r\n?|\n|\Z)"  # the headers, and a blank line
-)
+LONGEST_DETAIL = 200  # characters of a recorder's own error
 
 
 def _bytes(body: Any) -> bytes | None:
+    """A body as bytes. Some recorders keep a JSON body already parsed."""
     if body is None or isinstance(body, bytes):
         return body
-    return (body if isinstance(body, str) else json.dumps(body, default=str)).encode(errors="surrogatepass")
+    text = body if isinstance(body, str) else json.dumps(body, default=str)
+    return text.encode(errors="surrogatepass")
 
 
 def _headers(headers: Any) -> Headers | None:
-    if isinstance(headers, dict):
-        values = [value if isinstance(value, list) else [value] for value in headers.values()]
-        text = [[item.decode("latin-1") if isinstance(item, bytes) else item for item in value] for value in values]
-        headers = zip(headers, text, strict=True)
-    return fold_headers(headers or ()) or None
+    """Headers from a mapping or from pairs."""
+    pairs = headers.items() if isinstance(headers, dict) else headers or ()
+    return fold_headers((name, _header_value(value)) for name, value in pairs) or None
 
 
-def _exchange(request: Request | None, status: Any, headers: Headers | None, body: bytes | None) -> Exchange:
+def _header_value(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_header_value(item) for item in value]
+    return value.decode("latin-1") if isinstance(value, bytes) else value
+
+
+def exchange_of(request: Request | None, status: Any, headers: Headers | None, body: bytes | None) -> Exchange:
     """An entry with no status or no body, such as an aborted request, has no response to judge."""
     if body is None or not status or int(status) < 100:
         return Exchange(request, None)
@@ -59,29 +61,34 @@ def read_cassette(entry: Json) -> Exchange:
     request = Request(str(sent["method"]).upper(), str(url), _headers(sent.get("headers")), _cassette_body(sent))
     status = got.get("code") or got.get("status_code") or got["status"]
     status = status["code"] if isinstance(status, dict) else status
-    return _exchange(request, status, _headers(got.get("headers")), _cassette_body(got))
+    return exchange_of(request, status, _headers(got.get("headers")), _cassette_body(got))
 
 
 def read_har(entry: Json) -> Exchange:
     sent, got = entry["request"], entry["response"]
-    sent_headers, headers = (
-        _headers([(header["name"], header["value"]) for header in side.get("headers") or ()]) for side in (sent, got)
-    )
-    request = Request(
-        str(sent["method"]), str(sent["url"]), sent_headers, _bytes((sent.get("postData") or {}).get("text"))
-    )
-    content = got.get("content") or {}
-    text = content.get("text")
-    if text and (content.get("encoding") == "base64" or content.get("_isBinary")):
-        decode = bytes.fromhex if content.get("_isBinary") else base64.b64decode
-        body: bytes | None = b"".join(map(decode, json.loads(text) if text[0] == "[" else [text]))  # Polly: chunks
-    else:
-        body = _bytes(text or None)  # browsers leave it out or empty when they did not keep the body
-    exchange = _exchange(request, got["status"], headers, body)
+    sent_body = _bytes((sent.get("postData") or {}).get("text"))
+    request = Request(str(sent["method"]), str(sent["url"]), _har_headers(sent), sent_body)
+    exchange = exchange_of(request, got["status"], _har_headers(got), _har_body(got.get("content") or {}))
     failure = got.get("_error") or got.get("_failureText")  # Chromium's and Playwright's names
     if failure and exchange.response:
-        return replace(exchange, ending="abandoned" if "ABORTED" in failure else "cut", detail=str(failure)[:200])
+        ending: Ending = "abandoned" if "ABORTED" in failure else "cut"
+        return replace(exchange, ending=ending, detail=str(failure)[:LONGEST_DETAIL])
     return exchange
+
+
+def _har_headers(message: Json) -> Headers | None:
+    return _headers([(header["name"], header["value"]) for header in message.get("headers") or ()])
+
+
+def _har_body(content: Json) -> bytes | None:
+    text = content.get("text")
+    if not text:  # browsers leave it out or empty when they did not keep the body
+        return None
+    if content.get("encoding") != "base64" and not content.get("_isBinary"):
+        return _bytes(text)
+    chunks = json.loads(text) if text.startswith("[") else [text]  # Polly keeps a list
+    decode = bytes.fromhex if content.get("_isBinary") else base64.b64decode
+    return b"".join(map(decode, chunks))
 
 
 def read_nock(entry: Json) -> Exchange:
@@ -92,32 +99,12 @@ def read_nock(entry: Json) -> Exchange:
     body = entry["response"]
     if entry.get("responseIsBinary") or (isinstance(body, list) and "content-encoding" in (headers or {})):
         body = bytes.fromhex("".join(body))
-    return _exchange(request, entry["status"], headers, _bytes(body))
+    return exchange_of(request, entry["status"], headers, _bytes(body))
 
 
 def read_body(body: bytes) -> Exchange:
     """A raw event stream or a bare JSON body: no request, status or headers."""
     return Exchange(None, Response(None, None, body))
-
-
-def read_curl(entry: tuple[int, bytes, bytes]) -> Exchange:
-    status, head, body = entry
-    if re.match(rb"[0-9a-fA-F]+\r\n[{\[d:]", body) and b"chunked" in head:
-        raise InputError("the body still has its chunk sizes; save it without `--raw`")
-    body = re.sub(rb"(?<=[}\n])%d\s*\Z" % status, b"", body)  # from -w '%{http_code}'
-    pairs = [line.partition(":")[::2] for line in re.split(r"[\r\n]+", head.decode("latin-1")) if line]
-    return _exchange(None, status, _headers([(name, value.strip()) for name, value in pairs]), body)
-
-
-def curl_entries(data: bytes) -> Iterator[tuple[int, bytes, bytes]]:
-    """Each final response in `curl -i` output, past any `100 Continue`, proxy greeting or redirect."""
-    heads = list(_HEAD.finditer(data))
-    if not heads:
-        raise InputError("the HTTP headers do not end in a blank line")
-    for head, following in zip(heads, [*heads[1:], None], strict=True):
-        status, body = int(head[1]), data[head.end() : following.start() if following else None]
-        if not following or (body.strip() and status // 100 != 3):
-            yield status, head[2], body
 
 
 def entries_of(document: Any) -> tuple[Reader, list[Any]] | None:
@@ -128,7 +115,7 @@ def entries_of(document: Any) -> tuple[Reader, list[Any]] | None:
         case {"interactions": list(entries)} | {"http_interactions": list(entries)}:
             return read_cassette, entries
         case {"requests": list(requests), "responses": list(responses)}:
-            return read_cassette, [{"request": a, "response": b} for a, b in zip(requests, responses, strict=False)]
-        case [{"scope": _}, *_] | []:
+            return read_cassette, [{"request": sent, "response": got} for sent, got in zip_longest(requests, responses)]
+        case [{"scope": _, "path": _}, *_] | []:
             return read_nock, document
     return None

@@ -1,4 +1,4 @@
-"""Files, folders and standard input, streamed as batches."""
+"""Files and standard input, streamed as batches."""
 
 import gzip
 import hashlib
@@ -13,81 +13,78 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import replace
-
 from wireproof.errors import InputError
-from wireproof.recordings import evidence
-from wireproof.recordings.batch import CURL, SSE, Batch, read
+from wireproof.recordings import recognition
+from wireproof.recordings.batch import Batch, read
+from wireproof.recordings.folders import find_files
 from wireproof.wire.compression import GZIP_MAGIC
 from wireproof.wire.exchange import Exchange
 
+__all__ = ["STDIN", "batches", "exchanges", "find_files", "label_of"]
+
 STDIN = "stdin"
 BATCH = 1 << 20  # characters
+BUFFER = 1 << 16  # bytes
 LIMIT = 64 << 20  # one line, or one file that must be read whole
 GZIP_RATIO = 500  # real logs shrink far less, so past LIMIT this marks a bomb
-_SUFFIXES = {".jsonl", ".ndjson", ".json", ".har", ".yaml", ".yml", ".sse", ".http"}
-_TELLTALE = re.compile(  # of a recording under any other name
-    rb'\A\W{0,20}(?:log"\s*:\s*\{|scope"\s*:|id"\s*:\s*"chatcmpl|(?:http_)?interactions"?:)'
-    rb'|\A(?:[^\n]*\n)?\{(?=[^\n]*"body(?:_base64)?":)[^\n]*"response": ?\{'
-)
-_HAR = re.compile(r'\s*\{\s*"log"\s*:')
+
+_HAR = re.compile(r'\s*\{\s*"log"\s*:\s*\{\s*"(?:version|creator|browser|pages|entries|comment|_)')
 _CASSETTE = re.compile(r"^(?:http_)?interactions:\r?\n(?=( *)- )", re.MULTILINE)
+_YAML_ANCHOR = re.compile(r"[:-] &\w+\s")
 _ARRAY = re.compile(r"\s*\[\s*\{")
-_LINES = re.compile(r'\s*+(\{"(format|request|response)"[^\n]*\}[ \r]*(\n|\Z)|[^\[\n][^\n]*+\n\{")')
+_LINES = re.compile(r'\s*+(\{"(format|request|response)"[^\n]*\}[ \r]*(\n|\Z)|[^\[\n][^\n]*+\n\s*+(?<=\n)\{")')
 
 
-class _Metered(io.RawIOBase):
-    """Counts and hashes the bytes that pass."""
+class _Hashing(io.RawIOBase):
+    """Counts and hashes the bytes of a file as they are read."""
 
-    def __init__(self, stream: Any, packed: "_Metered | None" = None) -> None:
-        self._stream, self._packed = stream, packed
-        self.count, self.digest, self.damage = 0, hashlib.sha256(), ""
+    def __init__(self, file: Any) -> None:
+        self._file = file
+        self.count = 0
+        self.digest = hashlib.sha256()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._file.read1(len(buffer))
+        buffer[: len(data)] = data
+        self.count += len(data)
+        self.digest.update(data)
+        return len(data)
+
+    def digest_of_all(self) -> str:
+        """The SHA-256 of the whole file, even if reading stopped at some damage."""
+        while data := self._file.read(BUFFER):
+            self.digest.update(data)
+        return self.digest.hexdigest()
+
+
+class _Inflating(io.RawIOBase):
+    """Reads gzip up to any damage, so that what came before it is still judged."""
+
+    def __init__(self, stream: io.BufferedReader, packed: _Hashing) -> None:
+        self._file, self._packed = gzip.GzipFile(fileobj=stream), packed
+        self._count = 0
+        self.damage = ""
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
         try:
-            data = self._stream.read1(len(buffer))
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:  # what came before the damage is still judged
+            data = b"" if self.damage else self._file.read1(len(buffer))
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             self.damage, data = str(error), b""
         buffer[: len(data)] = data
-        self.count += len(data)
-        if not self._packed:
-            self.digest.update(data)
-        elif self.count > max(LIMIT, GZIP_RATIO * self._packed.count):
+        self._count += len(data)
+        if self._count > max(LIMIT, GZIP_RATIO * self._packed.count):
             raise InputError(f"it expands past the limit of {GZIP_RATIO} times its size")
         return len(data)
 
 
-def find_files(paths: Iterable[str]) -> list[tuple[str, bool]]:
-    """Each file once, with whether the user named it. A run's output folder stands for its evidence."""
-    found: dict[Path, tuple[str, bool]] = {}
-    walked: set[Path] = set()  # a link may lead back up
-
-    def walk(folder: Path) -> None:
-        walked.add(folder.resolve())
-        children = sorted(child for child in folder.iterdir() if not child.name.startswith("."))
-        if folder / "contract.json" in children and {folder / evidence.FILE, folder / "SHA256SUMS"} & {*children}:
-            children = [child for child in children if child.name == evidence.FILE]
-        for child in children:
-            if child.is_dir() and child.resolve() not in {*walked, *folder.resolve().parents}:
-                walk(child)
-            elif child.is_file() or (not child.exists() and _suffix(child.name) in _SUFFIXES):  # or a broken link
-                found.setdefault(Path(os.path.realpath(child)), (str(child), False))
-
-    for name in paths:
-        path = Path(name)
-        if name != "-" and path.is_dir():
-            walk(path)
-        else:
-            found[path.resolve()] = (name, True)
-    return list(found.values())
-
-
-def _suffix(name: str) -> str:
-    """Without what compression and log rotation add."""
-    return Path(re.sub(r"([.-]\d[\d-]*)?(\.gz)?$", "", name.lower(), count=1)).suffix
+class _NoRecordingError(Exception):
+    """A file in a folder is of some other kind."""
 
 
 def label_of(name: str) -> str:
@@ -96,65 +93,104 @@ def label_of(name: str) -> str:
 
 
 def batches(name: str, named: bool, digests: dict[str, str]) -> Iterator[Batch]:
-    """Stream one file, and note its SHA-256 in `digests`."""
+    """Stream one file, and note its SHA-256 in `digests`. A file that is skipped or cannot be opened has none."""
     label = label_of(name)
     try:
         with nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb") as file:
-            raw = content = _Metered(file)
-            stream = io.BufferedReader(raw, 1 << 16)
-            if stream.peek(2).startswith(GZIP_MAGIC):
-                stream = io.BufferedReader(content := _Metered(gzip.GzipFile(fileobj=stream), raw), 1 << 16)
-            head, suffix = stream.peek(4096), _suffix(name)
-            if not (named or suffix in _SUFFIXES or CURL.match(head) or SSE.match(head) or _TELLTALE.search(head)):
-                return
-            text = io.TextIOWrapper(stream, json.detect_encoding(head), "surrogateescape", newline="\n")
-            is_verbatim = content is raw and text.encoding == "utf-8" and label == name and Path(name).is_file()
-            offset = 0
-            for batch in _split(label, text, suffix):
-                if is_verbatim and batch.kind == "lines":
-                    batch.span, offset = (offset, len(batch.data)), offset + len(batch.data)
-                yield replace(batch, named=named or suffix in (".har", ".sse"))
-            if content.damage:
-                raise InputError(content.damage)
-            digests[label] = raw.digest.hexdigest()
-    except (OSError, UnicodeError, InputError) as error:
-        yield Batch(label, "damage", f"{label}: {getattr(error, 'strerror', None) or error}")
+            raw = _Hashing(file)
+            try:
+                yield from _batches_of(raw, name, named)
+            except (UnicodeError, InputError) as error:
+                yield Batch(label, "damage", f"{label}: {error}")
+            digests[label] = raw.digest_of_all()
+    except _NoRecordingError:
+        yield Batch(label, "skipped")
+    except OSError as error:
+        yield Batch(label, "damage", f"{label}: {error.strerror or error}")
+
+
+def _batches_of(raw: _Hashing, name: str, named: bool) -> Iterator[Batch]:
+    label, inflating = label_of(name), None
+    stream: Any = io.BufferedReader(raw, BUFFER)
+    if stream.peek().startswith(GZIP_MAGIC):
+        inflating = _Inflating(stream, raw)
+        stream = io.BufferedReader(inflating, BUFFER)
+    encoding = json.detect_encoding(stream.peek())
+    if not (named or _may_be_recording(name, stream.peek(), encoding)):
+        raise _NoRecordingError
+    text = io.TextIOWrapper(stream, encoding, "surrogateescape", newline="\n")
+    is_verbatim = not inflating and encoding == "utf-8" and label == name and Path(name).is_file()
+    offset = 0
+    for batch in _split(label, text):
+        if batch.kind == "lines" and batch.first == 1:  # its first part speaks for the whole file
+            named = named or recognition.is_meant_as_recording(name, batch.data)
+        batch.named = named
+        if is_verbatim and batch.kind == "lines":
+            batch.span = (offset, len(batch.data))
+            offset += len(batch.data)
+        yield batch
+    if inflating and inflating.damage:
+        raise InputError(inflating.damage)
+
+
+def _may_be_recording(name: str, head: bytes, encoding: str) -> bool:
+    return recognition.may_be_recording(name, head.decode(encoding, errors="replace").encode())
 
 
 def _encode(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
-def _split(name: str, text: io.TextIOWrapper, suffix: str) -> Iterator[Batch]:
-    block = text.read(BATCH) + text.readline(LIMIT)
+def _next_block(text: io.TextIOWrapper) -> str:
+    """About one batch of text, up to the end of a line."""
+    return text.read(BATCH) + text.readline(LIMIT)
+
+
+def _split(name: str, text: io.TextIOWrapper) -> Iterable[Batch]:
+    block = _next_block(text)
     if _HAR.match(block):
-        yield from _har_batches(name, block, text)
-    elif (suffix in (".jsonl", ".ndjson") and not _ARRAY.match(block)) or _LINES.match(block):
-        first = 1
-        while block:
-            if len(block) >= LIMIT:
-                raise InputError(f"line {first + block.count(chr(10))} is longer than the limit of {LIMIT >> 20} MiB")
-            yield Batch(name, "lines", data := _encode(block), first)
-            first += data.count(b"\n")
-            block = text.read(BATCH) + text.readline(LIMIT)
-    elif len(block := block + text.read(LIMIT)) > LIMIT:
+        return _har_batches(name, block, text)
+    if _holds_lines(name, block):
+        return _line_batches(name, block, text)
+    block += text.read(LIMIT)
+    if len(block) > LIMIT:
         raise InputError(f"larger than the limit of {LIMIT >> 20} MiB; only JSON Lines and HAR may be larger")
-    else:
-        yield from _cassette_batches(name, block) or [Batch(name, "whole", _encode(block))]
+    return _cassette_batches(name, block) or [Batch(name, "whole", _encode(block))]
+
+
+def _holds_lines(name: str, block: str) -> bool:
+    if recognition.suffix_of(name) in (".jsonl", ".ndjson"):
+        return not _ARRAY.match(block)
+    return _LINES.match(block) is not None and not recognition.is_transcript(_encode(block[:BUFFER]))
+
+
+def _line_batches(name: str, block: str, text: io.TextIOWrapper) -> Iterator[Batch]:
+    first = 1
+    while block:
+        data = _encode(block)
+        following = first + data.count(b"\n")
+        if len(block) >= LIMIT:
+            raise InputError(f"line {following} is longer than the limit of {LIMIT >> 20} MiB")
+        yield Batch(name, "lines", data, first)
+        first, block = following, _next_block(text)
 
 
 def _cassette_batches(name: str, text: str) -> list[Batch]:
     """A large YAML cassette as several small ones, since PyYAML needs 20 times a document's size in memory."""
-    opening = _CASSETTE.search(text, 0, 4096)
-    if not opening or len(text) <= BATCH or re.search(r"[:-] &\w+\s", text):  # an anchor may be used anywhere
+    opening = _CASSETTE.search(text, 0, BUFFER)
+    if not opening or len(text) <= BATCH or _YAML_ANCHOR.search(text):  # an anchor may be used anywhere
         return []
-    parts, start, first, lines = [], opening.end(), 1, text.count("\n", 0, opening.end())
-    entry = f"\n{opening[1]}- "
+    next_entry = f"\n{opening[1]}- "
+    parts, start, first = [], opening.end(), 1
+    lines_before = text.count("\n", 0, start)
     while start < len(text):
-        part = text[start : text.find(entry, start + BATCH) + 1 or None]
-        # The blank lines keep a syntax error's line number right.
-        parts.append(Batch(name, "whole", _encode("interactions:" + "\n" * lines + part), first))
-        start, first, lines = start + len(part), first + part.count(entry) + 1, lines + part.count("\n")
+        end = text.find(next_entry, start + BATCH) + 1 or len(text)
+        part = text[start:end]
+        blank_lines = "\n" * lines_before  # they keep a syntax error's line number right
+        parts.append(Batch(name, "whole", _encode(f"interactions:{blank_lines}{part}"), first))
+        first += part.count(next_entry) + 1
+        lines_before += part.count("\n")
+        start = end
     return parts
 
 
@@ -182,7 +218,7 @@ def exchanges(paths: Iterable[str]) -> Iterator[Exchange]:
     """Every exchange in some recordings, for callers that cannot go on past damage."""
     for name, named in find_files(paths):
         for batch in batches(name, named, {}):
-            found, damage = read(batch)
-            if damage:
-                raise InputError(damage[0])
-            yield from found
+            contents = read(batch)
+            if contents.damage:
+                raise InputError(contents.damage[0])
+            yield from contents.exchanges
