@@ -102,22 +102,23 @@ class Examiner:
         return reply, self.rulebooks[reply.protocol.name].apply(views, outcomes)
 
     def _read(self, exchange: Exchange) -> tuple[Reply, Operation | None] | None:
-        request, intent = exchange.request, exchange.intent
-        if not (intent or exchange.response):
+        """The parsed exchange and the operation that it is for, or None if it is not ours to judge."""
+        request, is_recorded = exchange.request, exchange.intent is None
+        if is_recorded and not exchange.response:
             return None
         protocol = protocols.identify(exchange)
         contract = self.contracts[protocol.name] if protocol else self.contracts.own
         operation = contract.route(request.method, request.url) if request else None
-        if request and not intent:
+        if request and is_recorded:
             is_other_api = operation and not protocol and operation.name in contract.protocol_operations
             if is_other_api or not operation:
                 return None
         reply = Reply(exchange, contract.protocol)
         if not request:
             operation = contract.operations.get(contract.protocol.operation_shown(reply.json))
-        if self._is_users_slip(reply):
-            return None
-        if not intent and (leaks := leaks_of_own_key(reply)):
+        if not is_recorded:
+            return None if self._is_users_slip(reply) else (reply, operation)
+        if leaks := leaks_of_own_key(reply):
             reply.exchange = replace(exchange, leaks=leaks)
         return reply, operation
 

@@ -15,7 +15,7 @@ from wireproof.engine.output import Output
 from wireproof.engine.workers import Screened, screen_in_parallel
 from wireproof.recordings import evidence, sources
 from wireproof.recordings.batch import Batch, read
-from wireproof.redaction.credentials import exported_keys, json_secrets
+from wireproof.redaction.credentials import exported_keys, json_secrets, sent_credentials
 from wireproof.redaction.search import unescaped
 from wireproof.reply import Reply
 from wireproof.report.result import Report, Run
@@ -67,6 +67,22 @@ def judge_again(judge: Judge, run: Run) -> None:
         batches = [Batch(name, "skipped")] if origin == "skipped" else sources.batches(name, origin == "named", {})
         for batch in batches:
             _judge_here(judge, batch)
+
+
+def credentials_of(paths: Iterable[str], key_variable: str) -> set[str]:
+    """Every key that is exported or that the recordings carry, for a caller that reports on one file at a time."""
+    found = set(exported_keys(key_variable))
+    for name, named in sources.find_files(paths):
+        for batch in sources.batches(name, named, {}):
+            contents = read(batch)
+            found |= sent_credentials(contents.exchanges)
+            found.update(_in_damaged_entries(batch) if contents.damage else ())
+    return found
+
+
+def _in_damaged_entries(batch: Batch) -> list[str]:
+    """A damaged entry may hold a key that a sound one echoes."""
+    return json_secrets(batch.data) if isinstance(batch.data, bytes) else []
 
 
 def _searchable_text(exchange: Exchange) -> bytes:
@@ -137,5 +153,4 @@ def _note_unread(judge: Judge, batch: Batch, damage: list[str], *, skipped: bool
         judge.pass_over(Omission(batch.name, NO_RECORDING, ""), count=0)
     if damage:
         judge.note_damage(damage)
-    if damage and isinstance(batch.data, bytes):  # a damaged entry may hold a key that a sound one echoes
-        judge.examiner.redactor.learn(json_secrets(batch.data))
+        judge.examiner.redactor.learn(_in_damaged_entries(batch))
