@@ -1,10 +1,9 @@
-"""The reports, the certificate, and comparing runs."""
+"""The reports and the folder that holds them."""
 
 import json
 import re
 import shutil
 import subprocess
-from contextlib import chdir
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -12,17 +11,20 @@ import jsonschema
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from msgspec.structs import replace
 
 import refresh
 import samples
 from conftest import KEY, ROOT, demo, everything_written, evidence, in_thread, read_report, wireproof
+from replaying import replayed
 from wireproof.config import Settings
 from wireproof.contract import load_contracts
-from wireproof.engine import embedded, live
+from wireproof.engine import embedded, live, tally
 from wireproof.engine.output import Output
+from wireproof.engine.replay import replay
 from wireproof.engine.verify import verify
-from wireproof.report import folder, html, text
+from wireproof.errors import InputError
+from wireproof.report import folder, html, terminal, text
+from wireproof.report.notes import verdicts_of_parts
 from wireproof.report.result import read_report as load_report
 
 HOSTILE = "<script>alert(1)</script>\x1b[31m\x00\u202e`` [x](http://a.example) | $(touch pwned) ' \""
@@ -58,7 +60,9 @@ def test_a_gateways_text_stays_inert_everywhere():
     done = wireproof("replay", "<b>.jsonl", "--profile", "openai", "--out", "out", "--alluredir", "out/allure")
     assert done.returncode == 1
     page, markdown = (Path("out", name).read_text() for name in ("report.html", "report.md"))
-    assert (page.count("<script"), "<script" in markdown, "<b>.json" in page + markdown) == (1, False, False)
+    assert page.count("<script") == 1
+    assert "<script" not in markdown
+    assert "<b>.json" not in page + markdown
     assert "](http" not in re.sub(r"(`+) ?.*?\1(?!`)", "", markdown)
     assert not re.search(r"[\x00\x1b\u202e]|^\s*::|##\[", done.text + markdown, re.MULTILINE)
     assert not re.search(r"[\x00\x1b]", everything_written())
@@ -100,110 +104,96 @@ async def test_the_faulty_place_is_marked(fault, marked):
     assert marked in line
 
 
-@pytest.mark.parametrize("faults", [(), ("no-done",), ("passing-session_exhausted",)])
-async def test_an_untouched_folder_verifies_whatever_its_verdict(faults):
-    report = await demo(*faults)
-    shutil.move("out", "moved")
-    done = wireproof("verify", "moved")
-    assert (done.returncode, f"Verified: {report.verdict}, square1, full run" in done.text) == (0, True)
-    assert wireproof("verify", "moved", "--certificate").returncode == bool(faults)
+def wrong_total(number, text="Hi"):
+    body = samples.completion(id=f"chatcmpl-{number}", usage=samples.USAGE | {"total_tokens": 100 + number})
+    return samples.line(body, ask=samples.ASK | {"messages": [{"role": "user", "content": text}]})
 
 
-def forge(report):
-    """Write every report again, and hashes that fit."""
-    report.run.evidence = {folder.EVIDENCE: folder.sha256(Path("out", folder.EVIDENCE))}
-    folder.write(report, Path("out"))
-    return verify(Path("out")).mismatches
+def test_like_findings_are_one_with_a_count_and_the_simplest_example():
+    report = replayed(wrong_total(1, "a long prompt"), wrong_total(2), wrong_total(3, "a longer prompt"))
+    [rule] = report.with_status("fail")
+    [example] = rule.findings
+    assert example.count == 3
+    assert example.source == "log.jsonl:2"
+    assert example.actual == "102"
 
 
-@pytest.mark.parametrize(
-    "name", ["report.json", "report.html", "badge.svg", "exchanges.jsonl", "contract.json", "SHA256SUMS"]
-)
-async def test_a_touched_or_missing_file_is_a_mismatch(name):
-    await demo(level="quick")
-    path = Path("out", name)
-    path.write_bytes(path.read_bytes()[:-40])
-    assert verify(Path("out")).mismatches
-    path.unlink()
-    assert wireproof("verify", "out").returncode == 1
+def test_every_failing_entry_is_listed_by_rule_and_by_file():
+    Path("logs").mkdir()
+    for number in range(30):
+        Path(f"logs/{number:02}.jsonl").write_text(samples.jsonl(wrong_total(number)))
+    report = replay(["logs"], Output("replay", Settings(profile="openai", out="out")))
+    [rule] = report.with_status("fail")
+    assert len(rule.sources) == 30
+    assert report.failing_files[str(Path("logs/29.jsonl"))] == {"usage.total-is-sum": 1}
+    assert not Path("out", folder.FAILING).exists()
 
 
-async def test_fitting_hashes_do_not_save_a_forgery():
-    report = await demo("no-done")
-    assert forge(replace(report, verdict="conformant")) == ["the evidence gives nonconformant, not conformant"]
-    assert forge(replace(report, rules=report.with_status("pass")))
-    report.run.rules_left_out = ["stream.done"]
-    assert forge(report) == ["rules were left out, but the report claims a full run"]
-
-    for claim in [{"target": "https://gateway.example/v1"}, {"date": "2099-01-01T00:00:00Z"}]:
-        report = await demo(level="quick")
-        assert "the evidence is not of" in forge(replace(report, run=replace(report.run, **claim)))[0]
-    Path("out/SHA256SUMS").write_text("")
-    assert verify(Path("out")).mismatches == ["SHA256SUMS does not list the folder's files"]
-
-    report = await demo(level="quick")
-    assert "not a full certificate: the quick level" in wireproof("verify", "out").text
-    report.run.narrowed = []
-    assert "required rules were not tested" in forge(report)[1]
-
-    report = await demo()
-    Path("out/exchanges.jsonl").write_text(
-        samples.jsonl(*[line for line in evidence() if line["intent"]["case"][:5] != "auth."])
-    )
-    assert "auth.key-required" in forge(report)[1]
+def test_a_huge_list_goes_to_a_file_beside_the_report(monkeypatch):
+    monkeypatch.setattr(tally, "MOST_SOURCES", 5)
+    report = replayed(*map(wrong_total, range(20)))
+    listed = [json.loads(line) for line in Path("out", report.failing_list).read_text().splitlines()]
+    assert len(report.with_status("fail")[0].sources) == 5
+    assert listed == [{"source": f"log.jsonl:{number}", "rules": ["usage.total-is-sum"]} for number in range(1, 21)]
+    assert verify(Path("out")).mismatches == []
 
 
-async def test_an_edited_gate_or_release_is_a_mismatch():
-    report = await demo("no-done", level="quick")
-    assert forge(replace(report, gate=replace(report.gate, exit_code=0)))[0].startswith("report.json is not")
-    assert forge(replace(report, run=replace(report.run, suite="9.9"))) == ["the evidence is not of wireproof 9.9"]
+def test_what_was_passed_over_is_in_every_report():
+    report = replayed(samples.line(samples.completion()), samples.line("{}", url="https://gateway.example/v1/files"))
+    assert "log.jsonl: POST /v1/files (1)" in terminal.render(report)
+    for name in ("report.html", "report.md", "report.json", "junit.xml"):
+        assert "POST /v1/files" in Path("out", name).read_text(encoding="utf-8")
 
 
-async def test_a_run_on_another_document_is_no_certificate():
-    report = await demo(spec=str(ROOT / "spec/square1/openapi.yaml"))
-    assert (report.verdict, "another document" in Path("out/badge.svg").read_text()) == ("conformant", True)
-    assert [wireproof("verify", "out", *flag).returncode for flag in ([], ["--certificate"])] == [0, 1]
+async def test_a_stopped_run_is_not_called_full():
+    report = await demo(max_requests=10)
+    assert report.scope == "stopped run"
+    assert "full run" not in everything_written()
 
 
-def test_diff_sees_a_failure_spread_to_another_model():
-    for out, models in {"old": "a", "new": "ab"}.items():
-        lines = [samples.line(samples.completion(choices=[]), ask=samples.ASK | {"model": model}) for model in models]
-        Path("log.jsonl").write_text(samples.jsonl(*lines))
-        wireproof("replay", "log.jsonl", "--profile", "openai", "--out", out)
-    done = wireproof("diff", "old", "new")
-    assert (done.returncode, "(b)" in done.text, wireproof("diff", "new", "old").returncode) == (1, True, 0)
+async def test_each_protocol_has_its_own_verdict_and_test_names():
+    report = await demo("no-done", profile="openai", protocols=("chat", "responses"), cases=("chat.modes",))
+    names = [case.get("name") for case in ElementTree.parse("out/junit.xml").iter("testcase")]
+    assert verdicts_of_parts(report) == [("chat", "nonconformant"), ("responses", "conformant")]
+    assert {"stream.done", "body.json", "responses:body.json"} <= set(names)
+    assert len(names) == len(set(names))
 
 
-def test_a_replay_folder_verifies_against_its_recordings():
-    Path("log.jsonl").write_text(samples.jsonl(samples.line(samples.completion())) + "oops\n")
-    wireproof("replay", "log.jsonl", "--profile", "openai", "--out", "out")
-    assert "not a full certificate: recorded traffic" in wireproof("verify", "out").text
-    with chdir("out"):
-        assert verify(Path()).mismatches == []
-    Path("log.jsonl").write_text("")
-    assert wireproof("verify", "out").returncode == 1
+def test_only_the_protocols_that_were_seen_are_listed():
+    report = replayed(samples.line(samples.completion()))
+    assert {rule.protocol for rule in report.rules} == {"chat"}
 
 
-async def test_diff_and_matrix():
-    await demo("no-done", out="old")
-    await demo("wrong-total", "created-changes", out="new", features={"images": False})
-    done = wireproof("diff", "old", "new")
-    expected = "Regressions: usage.total-is-sum New warnings: chunks.steady Fixes: stream.done"
-    expected += " Lost coverage: accepts.images"
-    assert (done.returncode, " ".join(done.text.split())) == (1, expected)
-    assert (wireproof("diff", "old", "old").returncode, wireproof("diff", "old", "nowhere").returncode) == (0, 2)
-    assert re.search(r"\| stream.done +\| FAIL +\| pass ", wireproof("matrix", "old", "new").text)
+@pytest.mark.parametrize("name", ["report.md", "contract.json", "junit.xml", "SHA256SUMS"])
+def test_a_file_of_the_users_is_neither_moved_nor_overwritten(name):
+    Path(name).write_text("Notes on wireproof")
+    with pytest.raises(InputError, match=f"{name} is not from an earlier run"):
+        replayed(samples.line(samples.completion()), out=".")
+    assert Path(name).read_text() == "Notes on wireproof"
+    assert {path.name for path in Path().iterdir()} == {name, "log.jsonl"}
+
+
+def test_a_users_recording_stays_beside_the_reports_of_each_replay():
+    recording = samples.jsonl(samples.line(samples.completion())).replace('{"request"', '{"format":1,"request"')
+    Path("exchanges.jsonl").write_text(recording)
+    for _ in range(2):
+        replayed(samples.line(samples.completion()), out=".")
+    [earlier] = Path("earlier").iterdir()
+    assert Path("exchanges.jsonl").read_text() == recording
+    assert (earlier / "report.md").exists()
 
 
 def test_the_ledger_commands():
     assert "wellspring.is-last" in wireproof("rules", "--profile", "square1").text
-    assert "How to fix it: Write the marker" in wireproof("explain", "stream.done").text
+    assert "Write the marker" in wireproof("explain", "stream.done").text
     done = wireproof("explain", "stream.dnoe")
-    assert (done.returncode, "did you mean 'stream.done'" in done.text) == (2, True)
+    assert done.returncode == 2
+    assert "did you mean 'stream.done'" in done.text
 
 
 def test_output_without_a_terminal_is_plain_and_completion_works():
     done = wireproof("demo", "--fault", "no-done")
-    assert (done.returncode, re.search(r"[\x1b\r]", done.text)) == (1, None)
+    assert done.returncode == 1
+    assert not re.search(r"[\x1b\r]", done.text)
     env = {"_WIREPROOF_COMPLETE": "bash_complete", "COMP_WORDS": "wireproof run --profile sq", "COMP_CWORD": "3"}
     assert wireproof(env=env).text.strip() == "plain,square1"

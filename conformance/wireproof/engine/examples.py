@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from wireproof import protocols
 from wireproof.engine.examine import Examiner
+from wireproof.engine.identity import kind_of, place_of
 from wireproof.engine.tally import Kept, Likeness, Tally
 from wireproof.reply import Reply
 from wireproof.report.exhibits import exhibit
@@ -68,7 +69,9 @@ class Examples:
         reply, outcomes = self._examine_redacted(kept.exchange)
         masked = outcomes.masked.get(rule)
         again = masked.findings if masked else outcomes.failed.get(rule, [])
-        alike = [finding for finding in again if Likeness.of(finding, likeness.blocked_by) == likeness]
+        alike = [
+            finding for finding in again if (place_of(finding.at), kind_of(finding)) == (likeness.place, likeness.kind)
+        ]
         example = self.of_finding((alike or again or [kept.finding])[0], likeness)
         example.source, example.case, example.model = kept.exchange.source, kept.request.case, kept.request.model
         if not example.case:

@@ -77,11 +77,17 @@ def _counts_for_gate(rule: RuleResult, sighting: Sighting, report: Report, gate:
     if not sighting.blocked_by:
         return True
     blockers = _gated_blockers(rule, sighting.blocked_by, report, gate)
+    if sighting.restates and not any(_is_waived_by_finding(blocker, gate) for blocker in blockers):
+        return False  # whoever accepts a whole rule accepts the same wrong value under another rule's name
     return bool(blockers) and all(_is_excused(blocker, report, gate) for blocker in blockers)
 
 
 def _gated_blockers(rule: RuleResult, ids: Sequence[str], report: Report, gate: Gate) -> list[RuleResult]:
     return [other for other in _gated_rules(report, gate) if other.id in ids and other.protocol == rule.protocol]
+
+
+def _is_waived_by_finding(rule: RuleResult, gate: Gate) -> bool:
+    return any(waiver.findings and is_in_scope(waiver, rule) for waiver in gate.waivers)
 
 
 def _is_excused(rule: RuleResult, report: Report, gate: Gate) -> bool:

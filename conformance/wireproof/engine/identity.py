@@ -19,6 +19,7 @@ _HOLDS_A_CONSTANT = re.compile(r"(/(code|type|object|role|status|\w*reason)|head
 _CONSTANT = re.compile(r'"[A-Za-z_./ -]{1,40}"')
 _START_OF_DETAIL = re.compile(r'["{(,:]|\[(?![A-Z]+\])|-?\b\d')
 _KIND_BY_OPENING = {'"': "a string", "{": "an object", "[": "a list"}
+_SAYS_LITTLE = ("", "an object", "a list")
 _MISSING = ("it is missing", "none", "nothing")
 
 
@@ -37,10 +38,22 @@ def kind_of(finding: Finding) -> str:
     if _HOLDS_A_CONSTANT.search(at) and _CONSTANT.fullmatch(actual):
         return actual
     value = _kind_of_value(actual)
-    if value and ("/" in at or at.startswith("header ")):
+    if value not in _SAYS_LITTLE and _is_exact(at):
         return value
     due = _START_OF_DETAIL.split(finding.expected, maxsplit=1)[0].strip()[:LONGEST]
     return ", ".join(filter(None, [value, due and f"not {due}"])) or "another value"
+
+
+def is_restated(finding: Finding, others: list[Finding]) -> bool:
+    """Whether one of the others is about the same value, or about one that holds it or is part of it."""
+    place = f"{finding.at}/"
+    exact = [f"{other.at}/" for other in others if _is_exact(other.at)]
+    return _is_exact(finding.at) and any(place.startswith(other) or other.startswith(place) for other in exact)
+
+
+def _is_exact(at: str) -> bool:
+    """Whether a place names one value, as opposed to a whole body, frame or stream."""
+    return "/" in at or at.startswith("header ") or at == "status"
 
 
 def _kind_of_value(actual: str) -> str:

@@ -7,12 +7,15 @@ from wireproof.contract import Contracts
 from wireproof.engine.accounting import Accounting
 from wireproof.engine.examine import CLIENT, Examined, Examiner, Note, Omission, Passes
 from wireproof.engine.failing import FailingExchanges
+from wireproof.engine.identity import is_restated
 from wireproof.engine.tally import Fetch, Occurrence, Tally
 from wireproof.reply import Reply
 from wireproof.report.exhibits import exhibit
 from wireproof.report.result import Exhibit, RequestKind, qualified
 from wireproof.rules import Outcomes
 from wireproof.rules.history import History
+from wireproof.rules.registry import Finding
+from wireproof.rules.rulebook import Masked
 from wireproof.wire.exchange import Exchange
 
 MOST_TIMELINES = 60
@@ -133,22 +136,30 @@ class Judge:
         for rule, reason in outcomes.undecided.items():
             if rule in self.left_out:
                 continue
-            masked = outcomes.masked.get(rule)
-            if masked and masked.findings and self._are_left_out(note.protocol, masked.by):
-                failed[rule] = masked.findings
-                continue
-            tally = self.tallies[note.protocol, rule]
-            tally.add_undecided(note.model, reason)
-            if masked:
-                tally.blocked_by.update(masked.by)
-                tally.masked[note.model] += bool(masked.findings)
-                tally.add_findings(masked.findings, occurrence, tuple(masked.by))
+            if findings := self._record_undecided(note, rule, reason, outcomes, occurrence):
+                failed[rule] = findings
         for rule, findings in failed.items():
             tally = self.client_faults if rule == CLIENT else self.tallies[note.protocol, rule]
             tally.add_failure(note.model, source)
             tally.add_findings(findings, occurrence)
         if failed:
             self.failing.add(source, [rule if rule == CLIENT else qualified(note.protocol, rule) for rule in failed])
+
+    def _record_undecided(
+        self, note: Note, rule: str, reason: str, outcomes: Outcomes, occurrence: Occurrence
+    ) -> list[Finding]:
+        """If only rules that are left out mask its findings, record nothing and return those as failures."""
+        masked = outcomes.masked.get(rule) or Masked([], [])
+        blocking = [finding for blocker in masked.by for finding in outcomes.failed[blocker]]
+        restates = all(is_restated(finding, blocking) for finding in masked.findings)
+        if not restates and self._are_left_out(note.protocol, masked.by):
+            return masked.findings
+        tally = self.tallies[note.protocol, rule]
+        tally.add_undecided(note.model, reason)
+        tally.blocked_by.update(masked.by)
+        tally.masked[note.model] += bool(masked.findings)
+        tally.add_findings(masked.findings, occurrence, tuple(masked.by), restates=restates)
+        return []
 
     def _are_left_out(self, protocol: str, blockers: list[str]) -> bool:
         """Whether the must rules among them are all left out, so that nothing else would report the failure."""

@@ -25,10 +25,11 @@ class Likeness(NamedTuple):
     place: str
     kind: str
     blocked_by: tuple[str, ...] = ()
+    restates: bool = False
 
     @classmethod
-    def of(cls, finding: Finding, blocked_by: tuple[str, ...] = ()) -> "Likeness":
-        return cls(place_of(finding.at), kind_of(finding), blocked_by)
+    def of(cls, finding: Finding, blocked_by: tuple[str, ...] = (), *, restates: bool = False) -> "Likeness":
+        return cls(place_of(finding.at), kind_of(finding), blocked_by, restates)
 
 
 OTHER_FINDINGS = Likeness("other places", "too many kinds to list")
@@ -75,10 +76,17 @@ class Tally:
         self.undecided[model] += 1
         self.reason = self.reason or reason
 
-    def add_findings(self, findings: list[Finding], occurrence: Occurrence, blocked_by: tuple[str, ...] = ()) -> None:
+    def add_findings(
+        self,
+        findings: list[Finding],
+        occurrence: Occurrence,
+        blocked_by: tuple[str, ...] = (),
+        *,
+        restates: bool = False,
+    ) -> None:
         distinct: dict[Likeness, Finding] = {}
         for finding in findings:
-            distinct.setdefault(Likeness.of(finding, blocked_by), finding)
+            distinct.setdefault(Likeness.of(finding, blocked_by, restates=restates), finding)
         for likeness, finding in distinct.items():
             self._count(likeness, finding, occurrence)
             if self._is_better_example(likeness, occurrence.size):

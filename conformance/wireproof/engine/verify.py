@@ -19,7 +19,7 @@ from wireproof.contract.definition import Definition
 from wireproof.contract.folders import BUILT_IN
 from wireproof.engine import gate, seal
 from wireproof.engine.judge import Judge
-from wireproof.engine.replay import judge_batches, judge_evidence
+from wireproof.engine.replay import judge_again, judge_evidence
 from wireproof.engine.verdict import conclude
 from wireproof.engine.weakening import weakened_rules
 from wireproof.errors import InputError
@@ -169,9 +169,7 @@ class _Checker:
 
     def _judge_again(self, judge: Judge) -> Report:
         if self._run.mode == "replay":
-            for name in self._run.evidence:
-                list(judge_batches(judge, sources.batches(name, True, {}), 1))
-            judge.unreadable, judge.damaged = self._report.unreadable, len(self._report.unreadable)
+            judge_again(judge, self._run)
         else:
             judge_evidence(judge, self._evidence)
         again, stated = conclude(judge, self._run), self._report

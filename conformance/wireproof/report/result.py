@@ -96,6 +96,7 @@ class Sighting(Struct, kw_only=True, omit_defaults=True):
     place: str  # `at`, without frame numbers and list positions
     kind: str  # of the value that was found
     blocked_by: tuple[str, ...] = ()  # if there are any, the finding is masked and does not count for the verdict
+    restates: bool = False  # it is masked, and at the very place of a finding that blocks it
     count: int = 1  # of exchanges
     source: str = ""
     at: str = ""
