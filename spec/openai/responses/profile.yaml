@@ -9,8 +9,11 @@ drops:
   - limits.stop
   - limits.stop-cuts-cleanly
   - limits.stop-spares-reasoning
-  # OpenAI sends usage that is all zeros, so usage.input-counted asks for less.
+  # OpenAI sends usage that is all zeros, so usage.both-counted asks for less.
   - usage.not-zero
+
+# The cases in scenarios/responses/ and the rules that add a stream up cover these, within 60 completions.
+skip_cases: [chat.modes, chat.white-space, prompt.parts, tools.typed]
 
 limits:
   /temperature: {minimum: 0, maximum: 2}
@@ -35,6 +38,9 @@ answers:
   accepts.catalog: {to: [valid catalog], status: ["200"]}
   accepts.tools: {to: [valid tools*], status: ["200"]}
   accepts.images: {to: [valid image], status: ["200"]}
+  accepts.settings: {to: [valid settings*], status: ["200"]}
+  accepts.custom-tools: {to: [valid custom-tools*], status: ["200"]}
+  accepts.own-output: {to: [valid own-output], status: ["200"]}
   accepts.valid-requests: {to: [valid *], status: ["200"]}
   auth.key-required: {to: [invalid key *], status: ["401"]}
   auth.catalog-needs-key: {to: [invalid catalog-without-key], status: ["401"]}
@@ -42,6 +48,10 @@ answers:
   refuses.unknown-model: {to: [invalid unknown-model], status: ["400", "404"]}
   refuses.missing-model: {to: [invalid missing /model, invalid type /model], status: ["400", "404"]}
   refuses.long-input: {to: [invalid long-input], status: ["400", "413"]}
+  refuses.unknown-previous: {to: [invalid unknown-previous], status: [4XX]}
+  refuses.unstored-previous: {to: [invalid unstored-previous], status: [4XX]}
+  refuses.unstored-fetch: {to: [invalid unstored-fetch], status: [4XX]}
+  refuses.previous-with-conversation: {to: [invalid previous-with-conversation], status: [4XX]}
   # A fault deeper than these may be let through, but never answered with a 5xx.
   refuses.malformed:
     to:

@@ -33,6 +33,7 @@ class Responses(WireProtocol):
     history_field = "input"
     least_cap = 16
     has_stops = False
+    streams_usage_unasked = True
 
     write_request = staticmethod(request.write_request)
     read_options = staticmethod(request.read_options)
@@ -51,7 +52,7 @@ class Responses(WireProtocol):
         return path.endswith(self.path)
 
     def write_follow_up(self, answer: Answer, results: list[ToolResult]) -> list[Json]:
-        own_turn = [item.fields for item in answer.items] if isinstance(answer, response.ResponsesAnswer) else []
+        own_turn = response.own_turn(answer) if isinstance(answer, response.ResponsesAnswer) else []
         return [*own_turn, *request.write_message(Message("tool", results))]
 
     def may_follow_end(self, frame: Frame) -> bool:

@@ -191,3 +191,20 @@ def _call(item: Item) -> ToolCall:
             if not item.streamed.done:
                 call.arguments = _streamed_text(part)
     return call
+
+
+def own_turn(answer: ResponsesAnswer) -> list[Json]:
+    """The items as a client sends them back.
+
+    Reasoning that was neither stored nor returned is only an id that the server cannot look up. A client leaves
+    it out, and with it the ids that tie the other items to it.
+    """
+    items = [item.fields for item in answer.items if item.fields]
+    if answer.native.get("store") is not False or not any(map(_is_bare_reasoning, items)):
+        return items
+    kept = [item for item in items if not _is_bare_reasoning(item)]
+    return [{name: value for name, value in item.items() if name != "id"} for item in kept]
+
+
+def _is_bare_reasoning(item: Json) -> bool:
+    return item.get("type") == REASONING and not (item.get("encrypted_content") or item.get("content"))

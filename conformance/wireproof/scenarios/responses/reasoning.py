@@ -1,0 +1,41 @@
+"""Reasoning, and sending a whole output back."""
+
+from wireproof.live.gateway import MODES, ONE_WORD, Gateway, together
+from wireproof.reply import Reply
+from wireproof.rules.responses.objects import ENCRYPTED_REASONING
+from wireproof.scenarios.registry import scenario
+from wireproof.scenarios.responses.requests import message
+from wireproof.wire.exchange import Json
+
+QUESTION = "What is 17 times 23? Think it through, and then give only the number."
+ROOM_TO_REASON = 256  # tokens
+
+
+async def _ask_for_reasoning(gateway: Gateway, mode: Json) -> Reply | None:
+    """An answer that a client could send back, with reasoning if the model has any."""
+    request = gateway.ask([message("user", QUESTION)], max_tokens=ROOM_TO_REASON) | mode
+    reasoning = {"store": False, "include": [ENCRYPTED_REASONING], "reasoning": {"effort": "low", "summary": "auto"}}
+    reply, outcomes = await gateway.judged(request | reasoning, "reasoning", kind="optional")
+    if reply.refused and not reply.failure:
+        reply, outcomes = await gateway.judged(gateway.ask([message("user", ONE_WORD)]) | mode, "chat")
+    # A server may refuse reasoning that has no item after it, and a broken item would make two findings of one defect.
+    is_sound = not any(rule.endswith(".schema") or rule.startswith("items.") for rule in outcomes.failed)
+    return reply if reply.ok and reply.text and is_sound else None
+
+
+@scenario("responses.own-output", serves=["accepts.own-output", "reasoning.encrypted"], protocol="responses")
+async def own_output(gateway: Gateway) -> None:
+    """Reasoning with a summary and its encrypted form, in both modes. Both outputs then go back whole, as input."""
+    history: list[Json] = []
+    for reply in await together(_ask_for_reasoning(gateway, mode) for mode in MODES):
+        if reply and reply.answer and not _repeats_an_id(reply, history):
+            history += [*reply.sent["input"], *gateway.protocol.write_follow_up(reply.answer, [])]
+    if history:
+        await gateway.send(gateway.ask([*history, message("user", ONE_WORD)]), "own-output")
+
+
+def _repeats_an_id(reply: Reply, history: list[Json]) -> bool:
+    """A server may refuse an input in which two items have one id."""
+    assert reply.answer
+    taken = [item["id"] for item in history if "id" in item]
+    return any(item.get("id") in taken for item in reply.protocol.write_follow_up(reply.answer, []))
