@@ -1,5 +1,6 @@
 """The gate: waivers, rule selection, and findings that another rule's failure masks."""
 
+import dataclasses
 import itertools
 import random
 from datetime import date
@@ -71,6 +72,15 @@ def test_an_intermittent_finding_is_waived_on_every_request_and_is_never_stale()
     [waiver] = waivers_for(rule, seen[:2], report.run, "known", LATER)
     assert covers(waiver, rule, seen[2])
     assert replayed(samples.line(samples.completion()), waivers=(waiver,)).gate.exit_code == 0
+
+
+async def test_a_fault_that_strikes_at_random_stays_waived(monkeypatch):
+    chance, fault = random.Random(3), FAULTS["numeric-code"]
+    sometimes = dataclasses.replace(fault, apply=lambda turn: chance.random() < 0.4 and fault.apply(turn))
+    monkeypatch.setitem(FAULTS, fault.name, sometimes)
+    first, again = [await demo(fault.name, cases=("generated.invalid", "errors.*"), concurrency=1) for _ in range(2)]
+    assert again.gate.exit_code == 1
+    assert gated(again, *waivers_of(first)).exit_code == 0
 
 
 @pytest.mark.parametrize(

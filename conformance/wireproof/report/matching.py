@@ -13,6 +13,7 @@ from wireproof.report.result import RequestKind, RuleResult, Run, Sighting
 from wireproof.waivers import Waiver
 
 DRAWN_CASES = "generated."  # their requests depend on the seed
+FEWEST_SCATTERED = 2  # requests in each mode
 Mode = Literal["plain", "streamed", ""]
 
 
@@ -89,13 +90,13 @@ def _listed(texts: Iterable[str]) -> tuple[str, ...]:
 def _reaches(failed: Counter[RequestKind], judged: dict[RequestKind, int], *, is_whole_run: bool) -> list[_Reach]:
     if not judged:  # recordings, whose requests have no case
         return [_Reach(_only_mode(failed))]
-    sometimes = [request for request, count in failed.items() if count < judged.get(request, 0)]
-    is_by_chance = any(not request.case.startswith(DRAWN_CASES) for request in sometimes)
-    if is_by_chance and len({request.case for request in failed}) > 1:
+    fixed = [request for request in failed if not request.case.startswith(DRAWN_CASES)]
+    is_by_chance = any(failed[request] < judged.get(request, 0) for request in fixed)
+    clean = [request for request in judged if request not in failed]
+    if (is_by_chance and len({request.case for request in fixed}) > 1) or _is_scattered(failed, clean):
         return [_Reach(_only_mode(failed), intermittent=True)]  # the next run will meet it on other requests
 
-    intermittent = is_by_chance or all(request.case.startswith(DRAWN_CASES) for request in failed)
-    clean = [request for request in judged if request not in failed]
+    intermittent = is_by_chance or not fixed
     by_mode = _labels_by_mode(failed, clean)
     reaches = []
     for mode, labels in by_mode.items():
@@ -105,6 +106,13 @@ def _reaches(failed: Counter[RequestKind], judged: dict[RequestKind, int], *, is
         else:
             reaches.append(_Reach(mode, requests=_listed(labels), intermittent=intermittent))
     return reaches
+
+
+def _is_scattered(failed: Iterable[RequestKind], clean: list[RequestKind]) -> bool:
+    """Whether some requests fail only when plain and others only when streamed, as chance would have it."""
+    clean_labels = {request.label for request in clean}
+    one_sided = Counter(request.mode for request in failed if request.label in clean_labels)
+    return min(one_sided["plain"], one_sided["streamed"]) >= FEWEST_SCATTERED
 
 
 def _labels_by_mode(failed: Iterable[RequestKind], clean: list[RequestKind]) -> dict[Mode, set[str]]:
