@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
@@ -18,7 +19,7 @@ from wireproof.rules.registry import RULES, Finding, Findings, Group, Rule, Unde
 from wireproof.rules.view_tree import ViewTree
 from wireproof.rules.views import Evidence
 
-_HOW_TO_CHECK = "a new row gets its check from an overlay, an entry of `answers` or a plugin; see docs/profiles.md"
+TYPO_LIKENESS = 0.85  # of an id to a known one, from 0 to 1
 MOST_FINDINGS = 20  # from one rule on one exchange
 # A rule as a tuple, which is quicker to unpack: its id, its view's position, `when`, `check`, and its blockers.
 _Step = tuple[str, int, Callable[[Any], object] | None, Callable[[Any], Findings], frozenset[str]]
@@ -111,10 +112,19 @@ def _listed_rules(contract: Contract) -> dict[str, Rule]:
     coded = [name for name in contract.rules if name not in contract.clauses]
     for name in coded:
         if name not in known:
-            raise InputError(f"the ledger of {contract.name} has an {unknown('rule', name, known)} ({_HOW_TO_CHECK})")
+            raise InputError(f"{contract.name}: {_why_unchecked(name, known)}")
     listed = with_clauses(contract, {name: known[name] for name in coded})
     _check_dependencies(listed, contract)
     return {name: _for_its_models(listed[name], row) for name, row in contract.rules.items()}
+
+
+def _why_unchecked(name: str, known: dict[str, Rule]) -> str:
+    if get_close_matches(name, known, cutoff=TYPO_LIKENESS):
+        return f"the ledger has an {unknown('rule', name, known)}"
+    return (
+        f"the ledger's row {name} has no check. Give it `rules` and an overlay.yaml, an entry of `answers`, "
+        "or a rule in a plugin, as docs/profiles.md shows"
+    )
 
 
 def _known_rules(contract: Contract) -> dict[str, Rule]:
