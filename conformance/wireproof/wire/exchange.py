@@ -117,6 +117,7 @@ class Exchange(Struct, frozen=True, gc=False):
     leaks: tuple[Leak, ...] = ()
     upstream: tuple["Exchange", ...] = ()  # the scripted upstream's side of this exchange
     source: str = ""  # file and entry
+    caller: str = ""  # the test that made a watched call
 
 
 def fold_headers(pairs: Iterable[tuple[Any, Any]]) -> Headers:

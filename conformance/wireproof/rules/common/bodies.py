@@ -14,7 +14,9 @@ CONCURRENT = "concurrent"  # the cause of those requests
 @rule("body.json", after=["response.media-type"])
 def strict_json(seen: JsonBody) -> Findings:
     reply = seen.reply
-    if reply.malformed or reply.stream:
+    if reply.malformed and not reply.body.strip():
+        yield Finding("body", "a JSON body", preview(reply.body, 80))
+    elif reply.malformed or reply.stream:
         problem = reply.malformed or "an event stream"
         yield Finding("body", "strict JSON in UTF-8", f"{problem}: {preview(reply.body, 80)}")
 

@@ -62,11 +62,12 @@ def no_text_lost(seen: WithHistory) -> Findings:
     if _trimmed(plain) == _trimmed(streamed):
         return
     ended_alike = plain.finish and plain.finish == streamed.finish and len(plain.text) < TEXT_KEPT
-    shows_loss = (
-        _lost_words(plain, streamed) or _lost_white_space(plain, streamed) or _stopped_at_marker(plain, streamed)
-    )
-    if ended_alike and shows_loss:
-        yield _against_twin(seen, "body", preview(plain.text), preview(streamed.text))
+    if ended_alike and _stopped_at_marker(plain, streamed):
+        yield _against_twin(seen, "body", f"the text after the marker in {preview(plain.text)}", preview(streamed.text))
+    elif ended_alike and _lost_white_space(plain, streamed):
+        yield _against_twin(seen, "body", f"the white space of {preview(plain.text)}", preview(streamed.text))
+    elif ended_alike and _lost_words(plain, streamed):
+        yield _against_twin(seen, "body", f"every word of {preview(plain.text)}", preview(streamed.text))
     elif _trimmed(plain).split() != _trimmed(streamed).split():
         yield Undecided("the model answered differently in the two modes")
 

@@ -74,10 +74,10 @@ def media_type(head: Head) -> Findings:
     due = EVENT_STREAM if is_streamed else JSON
     if reply.media != due:
         yield Finding("header content-type", due, preview(reply.headers.get("content-type", b"")))
-    elif is_streamed and not reply.stream:
-        yield Finding("body", "an event stream", "one JSON document")
     elif not _is_listed(due, listed):
         yield Finding("header content-type", f"{' or '.join(listed)}, as the document says", due)
+    if is_streamed and not reply.stream:
+        yield Finding("body", "an event stream", "one JSON document")
 
 
 @rule("response.headers", when=lambda head: head.documented and head.documented.header_names and head.reply.headers)

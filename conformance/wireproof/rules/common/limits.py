@@ -85,17 +85,24 @@ def stop_cuts_cleanly(seen: ProbeAnswer) -> Findings:
     before, was_met, after = (seen.context.unstopped or "").partition(stop)
     if said.rstrip() == before.rstrip():
         return
-    if was_met:
-        extra = said.removeprefix(before)
-        leaks_part_of_stop = stop.startswith(extra)
-        goes_on_after_stop = len(after) >= SHORTEST_TELLING_TAIL and extra.startswith(after)
-        is_wrong = said.startswith(before) and (leaks_part_of_stop or goes_on_after_stop)
-    else:  # text that only began like the stop was held back, and never sent
-        is_wrong = before.startswith(said) and stop.startswith(before.removeprefix(said).strip())
-    if is_wrong:
-        yield Finding("body", f"content that ends with {preview(before[-24:])}", preview(said[-60:]))
+    if expected := _how_the_cut_is_wrong(said, stop, before, after if was_met else None):
+        yield Finding("body", f"{expected}, so an end with {preview(before[-24:])}", preview(said[-60:]))
     else:
         yield Undecided("the model answered differently the second time")
+
+
+def _how_the_cut_is_wrong(said: str, stop: str, before: str, after: str | None) -> str:
+    """What was expected, given the unstopped text before and after the stop. `after` is None if it never came."""
+    if after is None:
+        is_held_back = before.startswith(said) and stop.startswith(before.removeprefix(said).strip())
+        return "the text that was held back" if is_held_back else ""
+    if not said.startswith(before):
+        return ""
+    extra = said.removeprefix(before)
+    if stop.startswith(extra):
+        return "content without the start of the stop"
+    goes_on = len(after) >= SHORTEST_TELLING_TAIL and extra.startswith(after)
+    return "no content after the stop" if goes_on else ""
 
 
 @rule(

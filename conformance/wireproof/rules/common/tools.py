@@ -67,6 +67,8 @@ def arguments_once(seen: Calls) -> Findings:
         is_plainly_cumulative = len(call.fragments) > 2 and _each_extends_the_last(call)
         if choice.finish == "cap" and not is_plainly_cumulative:
             yield Undecided("the cap cut the call short, and a model may repeat itself")
+        elif _ends_with_an_encoded_copy(call):
+            yield Finding(call.arguments_at, "no closing copy of the arguments", preview(call.fragments))
         else:
             yield Finding(call.arguments_at, "each fragment sent once", preview(call.fragments))
 
@@ -75,15 +77,19 @@ def _each_extends_the_last(call: ToolCall) -> bool:
     return all(later != earlier and later.startswith(earlier) for earlier, later in pairwise(call.fragments))
 
 
+def _ends_with_an_encoded_copy(call: ToolCall) -> bool:
+    return bool(parse_json(call.fragments[-1])[0] == "".join(call.fragments[:-1]))
+
+
 def _was_resent(call: ToolCall) -> bool:
     """Whether broken arguments are explained by repetition: of each fragment, or of all so far."""
     fragments, whole = call.fragments, "".join(call.fragments)
     if len(fragments) < 2 or not parse_json(whole)[1]:
         return False
-    half, last = len(whole) // 2, fragments[-1]
+    half = len(whole) // 2
     each_came_twice = fragments[::2] == fragments[1::2]
     all_came_twice = whole[:half] == whole[half:]
-    last_repeats_the_rest = whole[: -len(last)] in (last, parse_json(last)[0])
+    last_repeats_the_rest = _ends_with_an_encoded_copy(call)
     one_came_twice = any(
         earlier == later and len(later) >= SHORTEST_TELLING_FRAGMENT and '"' in later
         for earlier, later in pairwise(fragments)
