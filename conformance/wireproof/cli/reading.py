@@ -84,7 +84,8 @@ def waive(folder: Path, reason: str, expires: datetime | None, file: Path) -> No
         raise InputError("a waiver needs a reason")
     last_day = (expires or datetime.now(UTC) + timedelta(days=WAIVER_DAYS)).date()
     added = write_waivers(read_report(folder), file, reason, last_day)
-    click.echo(f"Added {len(added)} waivers to {file}, valid until {last_day}.")
+    noun = "waiver" if len(added) == 1 else "waivers"
+    click.echo(f"Added {len(added)} {noun} to {file}, valid until {last_day}.")
 
 
 COMMANDS = [verify, diff, matrix, waive]

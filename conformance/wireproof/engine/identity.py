@@ -36,12 +36,12 @@ def kind_of(finding: Finding) -> str:
     if at.endswith("status") and (status := _STATUS.match(actual)):
         return status[0]
     if _HOLDS_A_CONSTANT.search(at) and _CONSTANT.fullmatch(actual):
-        return actual
+        return actual.replace('"', "'")  # which a waiver's TOML need not escape
     value = _kind_of_value(actual)
     if value not in _SAYS_LITTLE and _is_exact(at):
         return value
     due = _START_OF_DETAIL.split(finding.expected, maxsplit=1)[0].strip()[:LONGEST]
-    return ", ".join(filter(None, [value, due and f"not {due}"])) or "another value"
+    return ", ".join(filter(None, [value, due and f"expected {due}"])) or "another value"
 
 
 def is_restated(finding: Finding, others: list[Finding]) -> bool:

@@ -74,6 +74,10 @@ def _on_gate(report: Report) -> Iterator[Note]:
     yield from (Note("Unreadable", text, "error") for text in report.unreadable)
     yield from (Note("Incomplete", text, "warning") for text in report.incomplete)
     yield from (Note("Waiver", text, "error") for text in gate.problems)
+    if report.verdict == "nonconformant" and not gate.exit_code:
+        yield Note("Gate", "passed, since every failure is waived")
+    elif report.verdict == "conformant" and gate.failing:
+        yield Note("Gate", "failed, since warnings count as failures", "error")
 
 
 def _model_name(report: Report, protocol: str, model: str) -> str:
