@@ -17,6 +17,7 @@ from wireproof.contract import Contracts, load_contract, load_contracts
 from wireproof.contract.profile import Definition
 from wireproof.errors import InputError
 from wireproof.rules import Rulebook
+from wireproof.rules.rulebook import author_of
 from wireproof.scenarios import plan
 
 IMPORTS = "from __future__ import annotations\nfrom wireproof.plugin import *\n"
@@ -118,7 +119,9 @@ def test_a_worker_gets_the_code_that_was_hashed():
 
 @pytest.mark.parametrize("body", ["yield 1 / 0", "yield 'wrong'", "return None"])
 def test_a_rule_with_a_bug_is_never_green(body):
-    assert "acme.own" in judged(profile(rule_source(body))).problem
+    acme = profile(rule_source(body))
+    assert "acme.own" in judged(acme).problem
+    assert author_of("acme.own", load_contract(acme)) == "the plugin checks.py"
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,10 @@ def load_bundled(path: Path, section: str = "vendor") -> Json:
         from wireproof.contract.resolving import Bundler  # its library is slow to import
 
         return Bundler(path, document, section).bundle()
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(f"{path}: an `$id` is not a URI: {error}") from None
     except RecursionError:
         raise InputError(f"{path}: nested too deeply to read") from None
 

@@ -21,9 +21,9 @@ def origin_of(function: Callable[..., object]) -> str:
     return BUILT_IN_MODULES if module.startswith(f"{BUILT_IN_MODULES}.") else module
 
 
-def origins_for(contract: Contract) -> list[str]:
-    """The modules whose rules and scenarios a contract has: wireproof's, and then each of its plugins."""
-    return [BUILT_IN_MODULES, *map(_run, contract.plugin_code)]
+def plugins_by_origin(contract: Contract) -> dict[str, PluginCode]:
+    """A contract's plugins by the names of their modules. Those that have not run yet are run now."""
+    return {_run(code): code for code in contract.plugin_code}
 
 
 @cache

@@ -14,7 +14,7 @@ from wireproof.contract.definition import Requirement
 from wireproof.errors import InputError, unknown
 from wireproof.rules.clauses import with_clauses
 from wireproof.rules.common.answers import answer_rule
-from wireproof.rules.plugins import origins_for
+from wireproof.rules.plugins import plugins_by_origin
 from wireproof.rules.registry import RULES, Finding, Findings, Group, Rule, Undecided, rules_for
 from wireproof.rules.view_tree import ViewTree
 from wireproof.rules.views import Evidence
@@ -106,6 +106,14 @@ class Rulebook:
         return self._plans[kinds]
 
 
+def author_of(name: str, contract: Contract) -> str:
+    """Whose bug it is if this rule raises: "wireproof", or such as "the plugin checks.py"."""
+    for origin, code in plugins_by_origin(contract).items():
+        if name in rules_for(contract.protocol.name, origin):
+            return f"the plugin {code.plugin.name}"
+    return "wireproof"
+
+
 def _listed_rules(contract: Contract) -> dict[str, Rule]:
     """The check of each rule that the contract's ledger lists."""
     known = _known_rules(contract)
@@ -128,11 +136,10 @@ def _why_unchecked(name: str, known: dict[str, Rule]) -> str:
 
 
 def _known_rules(contract: Contract) -> dict[str, Rule]:
-    built_in, *plugins = origins_for(contract)
     profile, protocol = contract.profile, contract.protocol.name
     answers = [*profile.answers, *(name for facts in profile.models.values() for name in facts.get("answers", ()))]
-    known = rules_for(protocol, built_in) | {name: answer_rule(name) for name in answers}
-    for origin, code in zip(plugins, contract.plugin_code, strict=True):
+    known = rules_for(protocol) | {name: answer_rule(name) for name in answers}
+    for origin, code in plugins_by_origin(contract).items():
         for name, declared in rules_for(protocol, origin).items():
             if name in known or name in contract.clauses:
                 raise InputError(f"{code.path}: the rule {name} is declared twice")

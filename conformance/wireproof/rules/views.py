@@ -14,6 +14,8 @@ from wireproof.wire.frames import Stream, place
 from wireproof.wire.values import as_dict
 
 UNCLAIMED = ""
+USUAL_SUCCESS, USUAL_REFUSAL = 200, 400  # assumed for a recording without its status
+FIRST_REDIRECT = 300
 FIRST_FRAMES, LAST_FRAMES = 20, 5  # of those that miss the schema, since one defect usually repeats in every frame
 
 
@@ -38,8 +40,8 @@ class Traffic(Evidence):
         if not operation or (intent and intent.context.fails and not reply.refused):
             # When the upstream was scripted to fail, the relay rules alone say whether a 200 is honest.
             return cls(reply, contract, None, None)
-        status = reply.status or (400 if reply.refused else 200)
-        return cls(reply, contract, operation, operation.response(status))
+        assumed = USUAL_REFUSAL if reply.refused else USUAL_SUCCESS
+        return cls(reply, contract, operation, operation.response(reply.status or assumed))
 
 
 root_view(Traffic)
@@ -105,7 +107,9 @@ class Success(Evidence):
 @view()
 def success(seen: Traffic) -> Success | None:
     reply = seen.reply
-    if not (seen.operation and reply.whole) or reply.refused or reply.failure or (reply.status or 200) >= 300:
+    if not (seen.operation and reply.whole):
+        return None
+    if reply.refused or reply.failure or (reply.status or USUAL_SUCCESS) >= FIRST_REDIRECT:
         return None
     return Success(reply, seen.contract, seen.operation, seen.documented)
 

@@ -7,7 +7,7 @@ from wireproof.contract import Contract
 from wireproof.contract.definition import matches_any
 from wireproof.discovery import import_all
 from wireproof.errors import InputError, unknown
-from wireproof.rules.plugins import origins_for
+from wireproof.rules.plugins import plugins_by_origin
 from wireproof.rules.registry import ANY_PROTOCOL
 from wireproof.scenarios.registry import SCENARIOS, SCENARIOS_BY_ORIGIN, Scenario
 
@@ -30,16 +30,19 @@ def _declared(contracts: list[Contract]) -> list[Scenario]:
     """wireproof's own cases, and then those of the contracts' plugins."""
     cases = dict(SCENARIOS)
     for contract in contracts:
-        _, *plugins = origins_for(contract)
-        for origin in plugins:
+        for origin, code in plugins_by_origin(contract).items():
             for case in SCENARIOS_BY_ORIGIN[origin].values():
                 if cases.setdefault(case.id, case) is not case:
-                    raise InputError(f"a plugin of {contract.name}: the case {case.id} is declared twice")
+                    raise InputError(f"{code.path}: the case {case.id} is declared twice")
                 _check_served(case, contract)
-        for glob in contract.profile.skip_cases:
-            if not any(matches_any(name, [glob]) for name in cases):
-                raise InputError(f"`skip_cases` of {contract.name} has an {unknown('case', glob, cases)}")
+        _check_skipped(contract, list(cases))
     return list(cases.values())
+
+
+def _check_skipped(contract: Contract, known: list[str]) -> None:
+    for glob in contract.profile.skip_cases:
+        if not any(matches_any(name, [glob]) for name in known):
+            raise InputError(f"`skip_cases` of {contract.name} has an {unknown('case', glob, known)}")
 
 
 def _check_served(case: Scenario, contract: Contract) -> None:

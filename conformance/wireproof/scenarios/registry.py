@@ -10,7 +10,7 @@ from wireproof.contract.definition import Requirement, matches_any
 from wireproof.contract.features import check_feature
 from wireproof.errors import InputError, unknown
 from wireproof.live.gateway import Gateway
-from wireproof.rules.plugins import BUILT_IN_MODULES, origin_of, origins_for
+from wireproof.rules.plugins import BUILT_IN_MODULES, origin_of, plugins_by_origin
 from wireproof.rules.registry import ANY_PROTOCOL, check_protocol
 
 Play = Callable[[Gateway], Awaitable[object]]
@@ -33,7 +33,9 @@ class Scenario:
         return self.id  # Allure keys a test's history on it
 
     def applies_to(self, contract: Contract) -> bool:
-        if self.protocol not in (ANY_PROTOCOL, contract.protocol.name) or self.origin not in origins_for(contract):
+        if self.protocol not in (ANY_PROTOCOL, contract.protocol.name):
+            return False
+        if self.origin != BUILT_IN_MODULES and self.origin not in plugins_by_origin(contract):
             return False
         if matches_any(self.id, contract.profile.skip_cases):
             return False
