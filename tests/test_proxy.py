@@ -1,4 +1,4 @@
-"""The proxy, playback, and the official SDK against the reference gateway."""
+"""The proxy, and the official SDK against the reference gateway."""
 
 import asyncio
 import json
@@ -9,13 +9,15 @@ import httpx
 import openai
 import pytest
 
+import answers
 import samples
-from conftest import FIXTURES, KEY, everything_written, evidence, failing, failing_in, listening, wireproof
+from conftest import KEY, everything_written, evidence, failing, failing_in, listening, wireproof
 from wireproof.config import Settings
 from wireproof.contract import load_contracts
 from wireproof.engine.output import Output
-from wireproof.engine.playback import Playback
 from wireproof.engine.proxy import own_error, run_proxy
+from wireproof.engine.verify import verify
+from wireproof.protocols import PROTOCOLS
 from wireproof.reference import admission
 from wireproof.reference.faults import named
 from wireproof.reference.gateway import Reference
@@ -54,7 +56,8 @@ async def test_bytes_are_relayed_unchanged_and_as_they_arrive():
         assert await anext(pieces) == b": ping\r\n\xff"
         go_on.set()
         assert await anext(pieces) == b"rest"
-    assert (response.status_code, response.headers["x-url"]) == (201, "/v1/other?x=%2F")
+    assert response.status_code == 201
+    assert response.headers["x-url"] == "/v1/other?x=%2F"
     assert response.headers.get_list("set-cookie") == ["a=1", "b=2"]
 
 
@@ -62,7 +65,9 @@ async def test_a_hundred_streams_at_once_lose_no_exchange():
     async with proxied(Reference(load_contracts("square1"), named(["gzip"]), per_token=0.02)) as (client, output):
         await asyncio.gather(*(client.post("/v1/chat/completions", json=ASK | {"stream": True}) for _ in range(100)))
     report = output.close()
-    assert (report.exchanges, report.verdict, failing(report)) == (100, "conformant", set())
+    assert report.exchanges == 100
+    assert report.verdict == "conformant"
+    assert failing(report) == set()
     assert KEY not in everything_written()
 
 
@@ -81,7 +86,8 @@ async def test_a_key_that_another_client_is_shown_is_hidden_and_reported(is_set,
     async with proxied(tells_the_key, "openai") as (client, output):
         for key in [KEY] if is_set else [secret, KEY]:
             await client.post("/v1/chat/completions", json=samples.ASK, headers={"authorization": f"Bearer {key}"})
-    assert (failing(output.close()), secret in everything_written()) == ({"auth.key-not-echoed"}, False)
+    assert failing(output.close()) == {"auth.key-not-echoed"}
+    assert secret not in everything_written()
 
 
 async def test_a_disconnect_and_a_cut_are_passed_on():
@@ -115,33 +121,45 @@ def test_the_commands_with_the_official_sdk():
             client.chat.completions.create(**ASK | {"model": "other"})
     assert plain == "".join(chunk.choices[0].delta.content or "" for chunk in chunks if chunk.choices)
     assert json.loads(call.function.arguments) == {"city": "Oslo"}
-    assert (proxy.returncode, gateway.returncode, failing_in(), len(evidence())) == (1, 0, {"usage.total-is-sum"}, 5)
+    assert proxy.returncode == 1
+    assert gateway.returncode == 0
+    assert failing_in() == {"usage.total-is-sum"}
+    assert len(evidence()) == 5
     assert proxy.text.startswith("FAIL usage.total-is-sum at /usage/total_tokens")
     assert wireproof("verify", "out").returncode == 0
 
 
-async def test_playback_keeps_pings_and_answers_the_same_request():
-    recording = FIXTURES / "square1/passing/pings.jsonl"
-    async with serve(Playback([str(recording)], loose=True)) as url, httpx.AsyncClient(base_url=url) as client:
-        for line in map(json.loads, recording.read_text().splitlines()):
-            response = await client.post("/v1/chat/completions", content=line["request"]["body"])
-            assert response.text == line["response"]["body"]
-        assert ": ping" in (await client.post("/v1/chat/completions", json=samples.ASK | {"stream": True})).text
-        assert (await client.get("/v1/models")).status_code == 404
+async def test_a_key_that_is_first_sent_later_is_hidden_in_earlier_evidence():
+    keys = [f"tenant-{number:04d}-4f9a7c21" for number in range(120)]
+
+    async def names_the_last_key(request):
+        body = samples.completion(keys[-1] if keys[0] in str(request.headers) else "Hi")
+        body["id"] = f"chatcmpl-{request.headers['x-number']}"
+        return Outgoing(200, {"content-type": "application/json"}, play([json.dumps(body).encode()]))
+
+    async with proxied(names_the_last_key, "openai") as (client, output):
+        for number, key in enumerate(keys):
+            headers = {"authorization": f"Bearer {key}", "x-number": str(number)}
+            await client.post("/v1/chat/completions", json=samples.ASK, headers=headers)
+    assert failing(output.close()) == {"auth.key-not-echoed"}
+    assert "4f9a7c21" not in everything_written()
+    assert verify(Path("out")).mismatches == []
 
 
-async def test_playback_knows_a_bare_model_list_and_drops_headers_that_http_cannot_carry():
-    line = {"response": {"status": 200, "headers": {"x-a": "a\nb", "x-b": "b"}, "body": {"object": "list", "data": []}}}
-    await asyncio.to_thread(Path("log.jsonl").write_text, samples.jsonl(line))
-    async with serve(Playback(["log.jsonl"])) as url, httpx.AsyncClient(base_url=url) as client:
-        assert (await client.get("/v1/models")).headers["x-b"] == "b"
-        assert (await client.post("/v1/chat/completions", json=samples.ASK)).status_code == 404
+async def test_every_protocol_is_relayed_and_judged_and_its_key_is_hidden():
+    secret = "plain-4f9a7c21d0e8b6"
+    bodies = {f"/v1{PROTOCOLS[name].path}": answer for name, answer in answers.PLAIN.items()}
 
+    async def gateway(request):
+        headers = {"content-type": "application/json", "x-seen": request.headers["x-api-key"]}
+        return Outgoing(200, headers, play([json.dumps(bodies[request.url]).encode()]))
 
-async def test_playback_keeps_chunk_boundaries():
-    line = samples.line("data: a\n\n") | {
-        "timing": {"started": 1, "headers": 0, "ended": 1, "arrivals": [[3, 0.05], [9, 0.3]]}
+    async with proxied(gateway, "openai") as (client, output):
+        del client.headers["authorization"]
+        for name, protocol in PROTOCOLS.items():
+            await client.post(f"/v1{protocol.path}", json=answers.request(name), headers={"x-api-key": secret})
+    report = output.close()
+    assert {(rule.protocol, rule.id) for rule in report.with_status("fail")} == {
+        (name, "auth.key-not-echoed") for name in PROTOCOLS
     }
-    await asyncio.to_thread(Path("log.jsonl").write_text, samples.jsonl(line))
-    outgoing = await Playback(["log.jsonl"])(samples.exchange("data: a\n\n").request)
-    assert [part async for part in outgoing.body if part] == [b"dat", b"a: a\n\n"]
+    assert secret not in everything_written()

@@ -92,6 +92,8 @@ FORMATS = {
     "nock gzipped": nock([PACKED[:9].hex(), PACKED[9:].hex()], "Content-Encoding", "gzip"),
     "curl": CURL,
     "curl after a greeting": f"HTTP/1.1 200 Connection established\r\n\r\nHTTP/1.1 100 Continue\r\n\r\n{CURL}",
+    "HTTPie -v": f"POST /v1/chat/completions HTTP/1.1\r\nHost: gateway.example\r\n\r\n{ASK}\n\n\n{CURL}\n\n",
+    "lines without requests, as an array": json.dumps([{"response": samples.line(BODY)["response"]}], indent=2),
     "curl with -w": f"{CURL}\n200\n",
     "line from a log with our names": samples.jsonl(samples.line(BODY) | {"upstream": "10.0.0.1", "format": "json"}),
     "HAR with a huge number": har({"text": TEXT, "size": 1 << 70}),
@@ -112,7 +114,7 @@ def judged(*paths, profile="openai", jobs=1):
 
 
 def written(name, data):
-    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
     Path(name).write_bytes(data if isinstance(data, bytes) else data.encode())
     return name
 
@@ -121,19 +123,27 @@ def written(name, data):
 def test_every_format_however_saved_gives_the_same_finding(name):
     for number, save in enumerate(SAVED.values()):
         report = judged(written(f"recording{number}", save(FORMATS[name])))
-        assert (failing(report), report.exchanges, report.unreadable, report.client_faults) == (
-            {"usage.total-is-sum"},
-            1,
-            [],
-            0,
-        )
+        assert failing(report) == {"usage.total-is-sum"}
+        assert report.exchanges == 1
+        assert report.unreadable == []
+        assert report.client_faults == 0
         assert report.with_status("fail")[0].findings[0].source.startswith(f"recording{number}")
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_every_format_is_found_in_a_folder_under_any_name(name):
+    for number, save in enumerate(SAVED.values()):
+        written(f"folder/{number}.txt", save(FORMATS[name]))
+    report = judged("folder")
+    assert report.exchanges == len(SAVED)
+    assert report.passed_over_by_file == []
 
 
 @pytest.mark.parametrize(("name", "rules"), yaml.safe_load((FIXTURES / "expected.yaml").read_text()).items())
 def test_our_fixtures(name, rules):
     report = judged(FIXTURES / name, profile=name.split("/")[0])
-    assert (failing(report), report.gate.exit_code) == (set(rules), int("failing" in name))
+    assert failing(report) == set(rules)
+    assert report.gate.exit_code == int("failing" in name)
 
 
 @needs_shared
@@ -160,32 +170,32 @@ async def test_replay_agrees_with_the_live_run(faults):
 
 def test_standard_input():
     done = wireproof("replay", "-", "--profile", "openai", "--out", "out", stdin=gzip.compress(CURL.encode()))
-    assert (done.returncode, failing_in()) == (1, {"usage.total-is-sum"})
+    assert done.returncode == 1
+    assert failing_in() == {"usage.total-is-sum"}
 
 
 def test_foreign_traffic_is_counted_and_never_green():
     foreign = samples.line({"ok": True}, url="https://telemetry.example/v1/traces")
     report = judged(written("log.jsonl", samples.jsonl(foreign)))
-    assert (report.gate.exit_code, report.exchanges, report.passed_over) == (3, 0, 1)
+    assert report.gate.exit_code == 3
+    assert report.exchanges == 0
+    assert report.passed_over == 1
 
 
 def test_a_rule_that_needs_what_the_format_lacks_is_not_applicable():
     report = judged(written("body.json", json.dumps(samples.completion())), profile="square1")
     outcomes = {rule.id: rule.outcome for rule in report.rules}
-    assert (report.verdict, outcomes["request-id.present"], outcomes["limits.cap"]) == (
-        "conformant",
-        *["not_applicable"] * 2,
-    )
+    assert report.verdict == "conformant"
+    assert outcomes["request-id.present"] == "not_applicable"
+    assert outcomes["limits.cap"] == "not_applicable"
 
 
 def test_a_bad_request_is_the_clients_fault():
     refusal = samples.line({"error": {"message": "m", "type": "t"}}, 400, ask={"model": "m"})
     report = judged(written("log.jsonl", samples.jsonl(refusal)))
-    assert (report.verdict, report.client_faults, report.client_examples[0].at) == (
-        "conformant",
-        1,
-        "request /messages",
-    )
+    assert report.verdict == "conformant"
+    assert report.client_faults == 1
+    assert report.client_examples[0].at == "request /messages"
 
 
 def test_a_folder_may_hold_other_files():
@@ -199,7 +209,8 @@ def test_a_folder_may_hold_other_files():
     }.items():
         written(f"folder/{name}", text)
     report = judged("folder")
-    assert (report.exchanges, report.unreadable) == (1, [])
+    assert report.exchanges == 1
+    assert report.unreadable == []
 
 
 def test_a_folders_recordings_are_found_under_any_name_and_behind_links():
@@ -211,7 +222,8 @@ def test_a_folders_recordings_are_found_under_any_name_and_behind_links():
     for link, target in {"linked": "../elsewhere", "circle": ".", "up": "..", "gone.jsonl": "nowhere"}.items():
         Path("folder", link).symlink_to(target)
     report = judged("folder")
-    assert (report.exchanges, report.unreadable) == (6, ["folder/gone.jsonl: No such file or directory"])
+    assert report.exchanges == 6
+    assert report.unreadable == ["folder/gone.jsonl: No such file or directory"]
 
 
 @pytest.mark.parametrize(
@@ -236,7 +248,9 @@ def test_streams_that_all_broke_off_are_neither_faults_nor_green():
     aborted = aborted.replace("application/json", "text/event-stream").replace(json.dumps(ASK), "null")
     cut = samples.jsonl(samples.line(partial) | {"ending": "cut"})
     report = judged(written("a.har", aborted), written("b.jsonl", cut))
-    assert (report.exchanges, failing(report), report.incomplete) == (2, set(), ["no response arrived whole"])
+    assert report.exchanges == 2
+    assert failing(report) == set()
+    assert report.incomplete == ["no response arrived whole"]
 
 
 SOUND = samples.jsonl(samples.line(samples.completion()))
@@ -266,6 +280,12 @@ LAUGHS = "a0: &a0 [xxxxxxxxxx]\n" + "".join(f"a{n + 1}: &a{n + 1} [{', '.join([f
         ("bad.txt", f"* Connected\n< {CURL}", "save the output of `curl -si` alone"),
         ("bad.txt", "HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n2\r\n{}\r\n0\r\n\r\n", "without `--raw`"),
         ("bad.jsonl", samples.jsonl(samples.line(BODY) | {"format": 2}), "`$.format`"),
+        (
+            "bad.txt",
+            f"HTTP/1.1 200 OK\n\ndata: {json.dumps(BODY, indent=4, sort_keys=True, ensure_ascii=False)}\n\n",
+            "HTTPie",
+        ),
+        ("bad.json", json.dumps([BODY]), "an array of bare bodies"),
         ("bad.txt", "", "the file is empty"),
         ("bad.png", b"\x89PNG\r\n\x1a\n\0\0", "bad.png: "),
     ],
@@ -273,7 +293,9 @@ LAUGHS = "a0: &a0 [xxxxxxxxxx]\n" + "".join(f"a{n + 1}: &a{n + 1} [{', '.join([f
 )
 def test_damage_is_named_and_the_rest_is_judged(name, data, message):
     report = judged(written(name, data), written("sound.jsonl", SOUND))
-    assert (report.gate.exit_code, report.verdict, report.exchanges > 0) == (2, "incomplete", True)
+    assert report.gate.exit_code == 2
+    assert report.verdict == "incomplete"
+    assert report.exchanges > 0
     assert message in "\n".join(report.unreadable)
     assert not Path("made").exists()
 
@@ -282,14 +304,16 @@ def test_what_comes_before_a_cut_is_still_judged():
     entry = FORMATS["VCR.py"].removeprefix("interactions:\n")
     for data in [gzip.compress(SOUND.encode() * 2)[:-8], "interactions:\n" + entry * 2 + entry[:60]]:
         report = judged(written("cut", data))
-        assert (report.exchanges, len(report.unreadable)) == (2, 1)
+        assert report.exchanges == 2
+        assert len(report.unreadable) == 1
 
 
 @pytest.mark.parametrize("indent", ["", "    "])
 def test_what_comes_after_a_broken_entry_is_still_judged(indent):
     entry = textwrap.indent(FORMATS["VCR.py"].removeprefix("interactions:\n"), indent)
     report = judged(written("a.yaml", f"interactions:\n{indent}- @broken\n{entry}version: 1\n"))
-    assert (report.with_status("fail")[0].findings[0].source, len(report.unreadable)) == ("a.yaml#2", 1)
+    assert report.with_status("fail")[0].findings[0].source == "a.yaml#2"
+    assert len(report.unreadable) == 1
 
 
 @pytest.mark.parametrize(
@@ -298,6 +322,8 @@ def test_what_comes_after_a_broken_entry_is_still_judged(indent):
         ("a.har", b"\0" * 99),
         ("a.jsonl", b"\0" * 99),
         ("a.json", TEXT[:30]),
+        ("a.json", json.dumps([BODY])),
+        ("a.txt", FORMATS["VCR.py"][:-40].encode("utf-16")),
         ("a.http", f"  % Total    % Received\n{CURL}"),
         ("a.yaml", "version https://git-lfs.example/v1\n"),
     ],

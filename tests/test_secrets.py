@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from itertools import pairwise
 from pathlib import Path
 
@@ -9,10 +10,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import answers
 import samples
 from conftest import KEY, demo, everything_written, failing, failing_in, in_thread, python, run_against, wireproof
+from test_recordings import judged, written
 from wireproof import Reply, judge
 from wireproof.contract import load_contracts
+from wireproof.engine.verify import verify
+from wireproof.protocols import PROTOCOLS
 from wireproof.redaction import Redactor
 from wireproof.reference.gateway import Reference
 from wireproof.reference.turn import Refusal
@@ -47,7 +52,8 @@ async def test_no_secret_is_written_or_shown(front_end):
         suite = ["pytest", "--pyargs", "wireproof.suite", "--showlocals", "--log-level=DEBUG", "--junitxml=out/j.xml"]
         arguments = suite if front_end == "pytest" else ["wireproof", "run"]
         done = await in_thread(python, "-m", *arguments, "--alluredir", "out/allure", env=env)
-    assert (done.returncode, "auth.key-not-echoed" in failing_in()) == (1, True)
+    assert done.returncode == 1
+    assert "auth.key-not-echoed" in failing_in()
     assert [secret for secret in [KEY, *OTHERS] if secret in done.text + everything_written()] == []
 
 
@@ -63,7 +69,8 @@ def test_any_split_is_redacted(cuts):
     edges = [0, *sorted(cuts), len(SECRET)]
     pieces = [SECRET[start:end] for start, end in pairwise(edges)]
     clean = Redactor({SECRET: "key"}).scrub(samples.exchange(samples.stream("é ", *pieces, "!")))
-    assert (Reply(clean).text, [leak.secret for leak in clean.leaks]) == ("é [redacted]!", ["key"])
+    assert Reply(clean).text == "é [redacted]!"
+    assert [leak.secret for leak in clean.leaks] == ["key"]
 
 
 @pytest.mark.parametrize(
@@ -81,7 +88,8 @@ def test_a_key_in_an_imported_recording_is_hidden_and_reported(body):
         samples.jsonl(samples.line(body, sent_headers=sent, url=f"{samples.URL}?key={OTHERS[2]}"))
     )
     done = wireproof("replay", "log.jsonl", "--profile", "openai", "--out", "out")
-    assert (done.returncode, failing_in()) == (1, {"auth.key-not-echoed"})
+    assert done.returncode == 1
+    assert failing_in() == {"auth.key-not-echoed"}
     written = done.text + everything_written()
     assert [part for part in [SECRET[7:], escaped(SECRET)[-30:], *OTHERS] if part in written] == []
 
@@ -114,7 +122,8 @@ def test_a_key_split_between_another_choices_frames_is_found(field):
 
 async def test_a_key_given_as_the_name_of_its_variable_is_not_shown():
     report = await run_against(Reference(load_contracts("square1")), key=None, key_env=SECRET)
-    assert ("is not set" in report.incomplete[0], SECRET in everything_written()) == (True, False)
+    assert "is not set" in report.incomplete[0]
+    assert SECRET not in everything_written()
 
 
 def test_an_echo_of_a_refused_key_is_no_leak():
@@ -125,13 +134,15 @@ def test_an_echo_of_a_refused_key_is_no_leak():
 @pytest.mark.parametrize("key", ["assistant", "completion", "api_key"])
 async def test_an_everyday_word_as_key_raises_no_alarm(key):
     report = await run_against(Reference(load_contracts("square1"), keys=(key,)), key=key, level="quick")
-    assert (report.verdict, failing(report)) == ("conformant", set())
+    assert report.verdict == "conformant"
+    assert failing(report) == set()
 
 
 def test_a_short_word_as_key_corrupts_no_evidence():
     sound = samples.exchange(samples.completion("a test"), sent_headers={"authorization": "Bearer test"})
     clean = Redactor({"test": "key"}).scrub(sound)
-    assert (clean.response, clean.request.headers) == (sound.response, {"authorization": "Bearer [redacted]"})
+    assert clean.response == sound.response
+    assert clean.request.headers == {"authorization": "Bearer [redacted]"}
 
 
 def test_a_plain_word_under_the_name_key_corrupts_no_evidence():
@@ -146,4 +157,111 @@ def test_a_cookie_that_holds_a_timestamp_corrupts_no_evidence():
 
 def test_a_key_goes_over_plain_http_only_to_loopback():
     done = wireproof("run", "--base-url", "http://gateway.invalid", "--profile", "openai")
-    assert (done.returncode, "--allow-insecure-http" in done.text, Path("reports").exists()) == (2, True, False)
+    assert done.returncode == 2
+    assert "--allow-insecure-http" in done.text
+    assert not Path("reports").exists()
+
+
+def refusal(message, **how):
+    """It breaks the error envelope, so a report quotes it."""
+    return samples.line({"detail": message}, 500, **how)
+
+
+@pytest.mark.parametrize(
+    "carrier",
+    [
+        samples.jsonl(samples.line(samples.completion(), sent_headers={"x-api-key": SECRET})),
+        samples.jsonl(samples.line({}, url="https://other.example/", sent_headers={"authorization": SECRET})),
+        samples.jsonl(samples.line(samples.completion(), sent_headers={"x-config": json.dumps({"apiKey": SECRET})})),
+        samples.jsonl(samples.line({}, ask=samples.ASK | {"extra_headers": {"Authorization": f"Bearer {SECRET}"}})),
+        samples.jsonl(samples.line({}, ask=samples.ASK | {"config": json.dumps({"api_key": SECRET})})),
+        samples.jsonl(samples.line({}, sent_headers={"authorization": f"Bearer {SECRET}"}))[:-20],
+    ],
+    ids=["header", "other traffic", "JSON header", "body", "JSON in the body", "damaged line"],
+)
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_key_of_a_later_file_is_hidden(carrier, jobs):
+    judged(written("a.jsonl", samples.jsonl(refusal(f"held by {SECRET}"))), written("b.jsonl", carrier), jobs=jobs)
+    assert "held by [redacted]" in everything_written()
+    assert SECRET[7:] not in everything_written()
+
+
+def test_the_exported_key_is_hidden_and_the_replay_verifies_without_it(monkeypatch):
+    monkeypatch.setenv("WIREPROOF_API_KEY", SECRET)
+    judged(written("log.jsonl", samples.jsonl(refusal(f"bad key {SECRET}"))))
+    monkeypatch.delenv("WIREPROOF_API_KEY")
+    assert SECRET[7:] not in everything_written()
+    assert verify(Path("out")).mismatches == []
+
+
+def test_judge_hides_the_exported_key(monkeypatch):
+    monkeypatch.setenv("WIREPROOF_API_KEY", OTHERS[2])
+    [failure] = judge(samples.exchange({"detail": f"bad key {OTHERS[2]}"}, status=500)).failures
+    assert failure.actual == '{"detail":"bad key [redacted]"}'
+
+
+def test_a_key_that_a_preview_cut_short_is_hidden():
+    assert Redactor({SECRET: None}).text(f"bad key={SECRET[:12]}…") == "bad key=[redacted]…"
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_a_key_split_across_frames_is_found_on_every_protocol(protocol):
+    body = answers.text_deltas(protocol, "a ", SECRET[:7], SECRET[7:], "!")
+    how = {"url": answers.url(protocol), "ask": answers.request(protocol), "sent_headers": {"x-api-key": SECRET}}
+    exchange = samples.exchange(body, **how)
+    assert "auth.key-not-echoed" in [found.rule for found in judge(exchange).failures]
+    clean = Redactor().scrub(exchange)
+    assert Reply(clean).text == "a [redacted]!"
+    assert clean.response.body.count(b"\r\nevent: ") == body.count("\r\nevent: ")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "xai-grok-4-1-fast-non-reasoning",
+        "hf_Meta-Llama-3-8B-Instruct-GGUF",
+        "gAAAAABo7-sk-Qz81kQ02mmTz7Zx81kQ02mmTz7Zx81-hf_kQ02mmTz7Zx81kQ02mmTz7Zx81==",
+        "EqQBCkYIBRgCKkDx81kQ02mm/AIzaZx81kQ02mmTz7Zx81kQ02mmTz7Zx81k+02mm",
+    ],
+)
+def test_names_and_signatures_are_not_taken_for_keys(text):
+    for body in (samples.completion(text), samples.stream(text, text[:20], text[20:])):
+        sound = samples.exchange(body)
+        assert Redactor().scrub(sound).response == sound.response
+
+
+def test_unknown_keys_are_hidden_and_stay_distinct():
+    first, second = "sk-proj-Zx81kQ02mmTz7Zx81kQ02mm", "xai-Zx81kQ02mmTz7Zx81kQ02mm"
+    masked = Redactor().text(f"{first},{second},{first}").split(",")
+    assert "Zx81" not in str(masked)
+    assert masked[0] == masked[2]
+    assert masked[0] != masked[1]
+
+
+def test_a_header_that_names_the_model_hides_nothing():
+    sound = samples.exchange(samples.completion(model="llama-3-8b"), ask=samples.ASK | {"model": "llama-3-8b"})
+    assert Redactor({"llama-3-8b": None}).scrub(sound).response == sound.response
+
+
+@pytest.mark.parametrize(
+    ("message", "outcome"),
+    [("got Bearer abc12", "fail"), ("API key: abc12", "fail"), ("abc12 is busy", "inconclusive"), ("abc123", "pass")],
+)
+def test_an_echo_of_a_short_key_never_passes(message, outcome):
+    sent = {"authorization": "Bearer abc12"}
+    lines = samples.line(samples.completion(), sent_headers=sent), refusal(message, sent_headers=sent)
+    report = judged(written("log.jsonl", samples.jsonl(*lines)))
+    assert {rule.id: rule.outcome for rule in report.rules}["auth.key-not-echoed"] == outcome
+    assert not re.search(r"\babc12\b", everything_written())
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_a_report_shows_no_prompt(protocol):
+    private = "My diagnosis is private."
+    ask = answers.request(protocol, private, stops=("END",)) | {"metadata": {"patient": "Ada Quill"}}
+    broken = answers.PLAIN[protocol] | {"id": 7, "instructions": private, "metadata": ask["metadata"]}
+    report = judged(written("log.jsonl", samples.jsonl(answers.line(protocol, broken, ask))))
+    assert "[24 characters withheld]" in report.exhibits[0].request
+    assert '"model": "m"' in report.exhibits[0].request
+    assert "diagnosis" not in everything_written()
+    assert "Quill" not in everything_written()

@@ -54,10 +54,12 @@ def test_it_keeps_what_a_browser_discards():
     parser = parse(b": ping\nstray\nretry: 0300\nretry: 1x\nid: 7\nevent: e\ndata: a\n\ndata: b")
     assert [(aside.kind, aside.line) for aside in parser.asides] == [("comment", b": ping"), ("unknown", b"stray")]
     assert [(event.name, event.data, event.closed) for event in parser.events] == [("e", b"a", True), ("", b"b", False)]
-    assert (parser.retry, parser.last_id) == (300, b"7")
+    assert parser.retry == 300
+    assert parser.last_id == b"7"
 
 
 @given(st.lists(st.sampled_from([b"data:", b"\r", b"\n", b" ", b":", b"x", b"\xef", b"\xbb\xbf", b"id"]), max_size=30))
 def test_the_split_never_matters(pieces):
     whole, split = parse(b"".join(pieces)), parse(*pieces)
-    assert (whole.events, whole.asides) == (split.events, split.asides)
+    assert whole.events == split.events
+    assert whole.asides == split.asides

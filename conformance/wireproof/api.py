@@ -1,18 +1,21 @@
 """The Python API: judge one exchange, or one httpx response."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 import httpx
 
-from wireproof.contract import load_contracts
+from wireproof.contract import Contract, load_contracts
 from wireproof.engine.examine import CLIENT, Examiner
 from wireproof.errors import InputError
 from wireproof.live.gateway import Gateway
 from wireproof.reply import Reply
 from wireproof.report.text import line
 from wireproof.rules import Outcomes
+from wireproof.rules.rulebook import author_of
+from wireproof.wire.compression import unpacked_request
 from wireproof.wire.exchange import Exchange, Request, Response, fold_headers
 
 __all__ = ["Exchange", "Finding", "Gateway", "Judgement", "Reply", "Request", "Response", "judge"]
@@ -66,20 +69,25 @@ def judge(subject: Exchange | httpx.Response, profile: str = "openai", *, spec: 
         return Judgement((), (), (), (), "the contract does not describe this exchange")
     reply, outcomes = examined
     problem = "" if reply.whole else f"the response is not whole: {exchange.ending}"
-    return judgement(
-        outcomes, {name: row.level for name, row in examiner.contracts[reply.protocol.name].rules.items()}, problem
+    return judgement(outcomes, examiner.contracts[reply.protocol.name], problem)
+
+
+def judgement(outcomes: Outcomes, contract: Contract, problem: str = "") -> Judgement:
+    by_level: dict[str, list[Finding]] = defaultdict(list)
+    for rule, findings in outcomes.failed.items():
+        level = CLIENT if rule == CLIENT else contract.rules[rule].level
+        by_level[level] += [Finding(rule, found.at, found.expected, found.actual) for found in findings]
+    crashes = [
+        f"a bug in {author_of(rule, contract)}, not in the gateway: {error} in {rule}"
+        for rule, error in outcomes.crashed.items()
+    ]
+    return Judgement(
+        passed=tuple(outcomes.passed),
+        failures=tuple(by_level["must"]),
+        warnings=tuple(by_level["should"]),
+        client_faults=tuple(by_level[CLIENT]),
+        problem="; ".join(crashes) or problem,
     )
-
-
-def judgement(outcomes: Outcomes, levels: dict[str, str], problem: str = "") -> Judgement:
-    def at_level(level: str) -> tuple[Finding, ...]:
-        failed = [(name, findings) for name, findings in outcomes.failed.items() if levels.get(name, CLIENT) == level]
-        return tuple(
-            Finding(name, found.at, found.expected, found.actual) for name, findings in failed for found in findings
-        )
-
-    crash = f"a bug in wireproof: {outcomes.crashed}" if outcomes.crashed else ""
-    return Judgement(tuple(outcomes.passed), at_level("must"), at_level("should"), at_level(CLIENT), crash or problem)
 
 
 def _from_httpx(response: httpx.Response) -> Exchange:
@@ -87,9 +95,16 @@ def _from_httpx(response: httpx.Response) -> Exchange:
         got = Response(response.status_code, fold_headers(response.headers.multi_items()) or None, response.content)
     except RuntimeError:
         raise InputError("read the response before judging it: call read() or aread()") from None
+    return Exchange(_request_of(response), got)
+
+
+def _request_of(response: httpx.Response) -> Request | None:
     try:
         sent = response.request
-        request = Request(sent.method, str(sent.url), fold_headers(sent.headers.multi_items()), sent.content)
-    except RuntimeError:  # it was made by hand, or its request was streamed
-        request = None
-    return Exchange(request, got)
+    except RuntimeError:  # the response was made by hand
+        return None
+    try:
+        body: bytes | None = sent.content
+    except RuntimeError:  # it was streamed, and is gone
+        body = None
+    return unpacked_request(Request(sent.method, str(sent.url), fold_headers(sent.headers.multi_items()), body))

@@ -14,6 +14,7 @@ from wireproof.redaction import Redactor
 from wireproof.redaction.credentials import exported_keys, sent_credentials
 from wireproof.reply import EVENT_STREAM, Reply
 from wireproof.serving import HOP_BY_HOP, AbortError, Outgoing, Part, play
+from wireproof.wire.compression import unpacked_request
 from wireproof.wire.exchange import Exchange, Headers, Request
 
 SECONDS_BETWEEN_EVENTS = 0.001  # where a recording kept no times
@@ -48,6 +49,10 @@ class Playback:
         self._by_kind = {kind: _InTurn(replies) for kind, replies in by_kind.items()}
 
     async def __call__(self, request: Request) -> Outgoing:
+        try:
+            request = unpacked_request(request)
+        except InputError as error:
+            return own_error(413, str(error))
         asked = Reply(self._redactor.scrub(Exchange(request, None)))  # masked as the recorded requests are
         meaning = meaning_of(asked.exchange.request or request)
         recordings = self._by_meaning.get(meaning)

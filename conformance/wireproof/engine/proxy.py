@@ -16,8 +16,8 @@ from wireproof.live.transport import Recorder, raw_headers
 from wireproof.recordings import evidence
 from wireproof.redaction.credentials import is_placeholder, key_of, searchable, sent_credentials
 from wireproof.serving import HOP_BY_HOP, AbortError, Outgoing, listen, play, serve
-from wireproof.wire.compression import BODY_LIMIT, unpack
-from wireproof.wire.exchange import Exchange, Headers, Request
+from wireproof.wire.compression import BODY_LIMIT, unpack, unpacked_request
+from wireproof.wire.exchange import Exchange, Request
 
 MOST_LINES = 1_000_000  # recorded of one stream; the rest is still relayed
 _NOT_RELAYED = {*HOP_BY_HOP, "host", "expect"}
@@ -106,16 +106,11 @@ class Proxy:
 
 def _unpacked(exchange: Exchange) -> Exchange:
     """The exchange with plain bodies. The recorder inflates only gzip, so other encodings lose their timing."""
-    request, response = exchange.request, exchange.response
-    if request and request.body and (encoding := _encoding(request.headers)):
-        exchange = replace(exchange, request=replace(request, body=unpack(request.body, encoding)))
-    if response and (encoding := _encoding(response.headers)) in ("br", "zstd"):
-        exchange = replace(exchange, response=replace(response, body=unpack(response.body, encoding)), timing=None)
-    return exchange
-
-
-def _encoding(headers: Headers | None) -> str:
-    return (headers or {}).get("content-encoding", "")
+    response, timing = exchange.response, exchange.timing
+    if response and (encoding := (response.headers or {}).get("content-encoding")) in ("br", "zstd"):
+        response, timing = replace(response, body=unpack(response.body, encoding)), None
+    request = exchange.request and unpacked_request(exchange.request)
+    return replace(exchange, request=request, response=response, timing=timing)
 
 
 async def run_proxy(output: Output, host: str, port: int, ready: Callable[[str], None]) -> None:

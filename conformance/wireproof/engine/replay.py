@@ -21,7 +21,7 @@ from wireproof.reply import Reply
 from wireproof.report.result import Report, Run
 from wireproof.wire.exchange import Exchange
 
-NO_RECORDING = "not a recording"
+NO_RECORDING = "holds no recorded traffic"
 OBJECTS_BETWEEN_COLLECTIONS = 50_000  # judging makes many short-lived objects, and next to no cycles
 
 

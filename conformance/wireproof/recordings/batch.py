@@ -68,7 +68,9 @@ def read(batch: Batch) -> Contents:
     except _UnknownFormatError as error:
         is_expected = batch.named or recognition.has_own_suffix(batch.name)
         return Contents(damage=[f"{batch.name}: {error}"]) if is_expected else Contents(skipped=True)
-    if batch.named or contents.exchanges or not contents.damage:
+    if not (contents.exchanges or contents.damage):
+        return Contents(skipped=batch.first == 1)
+    if batch.named or contents.exchanges:
         return contents
     return contents if recognition.is_meant_as_recording(batch.name, batch.data) else Contents(skipped=True)
 

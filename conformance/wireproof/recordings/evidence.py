@@ -53,6 +53,7 @@ class Line(Struct, omit_defaults=True, gc=False, kw_only=True):
     timing: Timing | None = None
     leaks: tuple[Leak, ...] = ()
     upstream: "tuple[Line, ...]" = ()
+    caller: str = ""  # the test that made the call
     seal: str = ""  # in a finished live run: it ties the line to those before it
 
 
@@ -77,7 +78,9 @@ def _exchange(line: Line, source: str) -> Exchange:
         request = Request(sent.method or "POST", sent.url, _headers(sent.headers), _bytes(sent.body, sent.body_base64))
     response = _response(line.response, is_ours=line.format is not None) if line.response else None
     upstream = tuple(_exchange(side, source) for side in line.upstream) if line.upstream else ()
-    return Exchange(request, response, line.ending, line.detail, line.intent, line.timing, line.leaks, upstream, source)
+    return Exchange(
+        request, response, line.ending, line.detail, line.intent, line.timing, line.leaks, upstream, source, line.caller
+    )
 
 
 def _response(got: LineResponse, *, is_ours: bool) -> Response:
@@ -126,6 +129,7 @@ def _line(exchange: Exchange) -> Line:
         timing=exchange.timing,
         leaks=exchange.leaks,
         upstream=tuple(_line(side) for side in exchange.upstream),
+        caller=exchange.caller,
     )
 
 

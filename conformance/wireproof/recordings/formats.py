@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from wireproof.wire.compression import unpack
+from wireproof.wire.compression import unpack, unpacked_request
 from wireproof.wire.exchange import Ending, Exchange, Headers, Json, Request, Response, fold_headers
 
 Reader = Callable[[Any], Exchange]
@@ -37,6 +37,7 @@ def _header_value(value: Any) -> Any:
 
 def exchange_of(request: Request | None, status: Any, headers: Headers | None, body: bytes | None) -> Exchange:
     """An entry with no status or no body, such as an aborted request, has no response to judge."""
+    request = request and unpacked_request(request)
     if body is None or not status or int(status) < 100:
         return Exchange(request, None)
     return Exchange(request, Response(int(status), headers, unpack(body, (headers or {}).get("content-encoding", ""))))

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from wireproof.conversation import Options
+from wireproof.conversation import Prompt
 from wireproof.protocols import PROTOCOLS
 from wireproof.protocols.base import WireProtocol, path_of
 from wireproof.redaction.masking import MASK
@@ -96,7 +96,7 @@ def _body_fields(body: bytes, endpoint: str) -> list[Field]:
 
 def _prompt_fields(sent: Json, protocol: WireProtocol) -> list[Field]:
     """The neutral prompt, and then each value of the request that the prompt has no place for, such as a file."""
-    prompt = replace(protocol.read_request(sent), native={})
+    prompt = _neutral_prompt(sent, protocol)
     leaves = list(_leaves(msgspec.to_builtins(prompt), ""))
     fields = [(path, _json(_parsed_arguments(path, value))) for path, value in leaves]
     texts = {value for _, value in leaves if type(value) is str}
@@ -110,15 +110,25 @@ def _prompt_fields(sent: Json, protocol: WireProtocol) -> list[Field]:
     return fields
 
 
+def _neutral_prompt(sent: Json, protocol: WireProtocol) -> Prompt:
+    """The prompt without the fields that only say how it was written."""
+    return replace(protocol.read_request(sent), native={}, cap_alias="")
+
+
 def _without_read_options(sent: Json, protocol: WireProtocol) -> Json:
     """A request without the plain top-level fields that the prompt holds, under whichever name they were sent."""
 
-    def read(body: Json) -> Options:
-        return replace(protocol.read_request(body), native={})
+    def read(body: Json) -> bytes:
+        return msgspec.json.encode(_neutral_prompt(body, protocol))
 
     plain = [name for name, value in sent.items() if not isinstance(value, dict | list)]
     whole = read(sent)
-    held = {name for name in plain if read({other: sent[other] for other in sent if other != name}) != whole}
+    held = {
+        name
+        for name in plain
+        if _json(sent[name]).encode() in whole
+        and read({other: sent[other] for other in sent if other != name}) != whole
+    }
     return {name: value for name, value in sent.items() if name not in held}
 
 

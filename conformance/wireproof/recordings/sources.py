@@ -84,7 +84,7 @@ class _Inflating(io.RawIOBase):
 
 
 class _NoRecordingError(Exception):
-    """A file in a folder is of some other kind."""
+    """A file in a folder is of some other kind, or a log has no entries."""
 
 
 def label_of(name: str) -> str:
@@ -120,7 +120,7 @@ def _batches_of(raw: _Hashing, name: str, named: bool) -> Iterator[Batch]:
         raise _NoRecordingError
     text = io.TextIOWrapper(stream, encoding, "surrogateescape", newline="\n")
     is_verbatim = not inflating and encoding == "utf-8" and label == name and Path(name).is_file()
-    offset = 0
+    offset, is_empty = 0, True
     for batch in _split(label, text):
         if batch.kind == "lines" and batch.first == 1:  # its first part speaks for the whole file
             named = named or recognition.is_meant_as_recording(name, batch.data)
@@ -128,9 +128,12 @@ def _batches_of(raw: _Hashing, name: str, named: bool) -> Iterator[Batch]:
         if is_verbatim and batch.kind == "lines":
             batch.span = (offset, len(batch.data))
             offset += len(batch.data)
+        is_empty = False
         yield batch
     if inflating and inflating.damage:
         raise InputError(inflating.damage)
+    if is_empty:
+        raise _NoRecordingError
 
 
 def _may_be_recording(name: str, head: bytes, encoding: str) -> bool:

@@ -150,8 +150,10 @@ def credentials_in(exchange: Exchange) -> Iterator[str]:
             yield from header_secrets(name, value)
         if request.body and not exchange.intent:
             yield from json_secrets(request.body)
-    if exchange.response and exchange.response.headers:
-        yield from _long_cookies(_SET_COOKIE.findall(exchange.response.headers.get("set-cookie", "")))
+    if response := exchange.response:
+        yield from _long_cookies(_SET_COOKIE.findall((response.headers or {}).get("set-cookie", "")))
+        if (response.status or 0) >= 400:  # an error may quote the gateway's own settings
+            yield from filter(searchable, json_secrets(response.body))
 
 
 def sent_credentials(exchanges: list[Exchange]) -> set[str]:

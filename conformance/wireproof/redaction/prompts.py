@@ -1,13 +1,14 @@
 """Taking users' prompts out of an exchange that a report will show. The request keeps its shape and its options."""
 
 import json
+import re
 from typing import Any
 
 from msgspec.structs import replace
 
 from wireproof.redaction import masking
 from wireproof.wire.exchange import Exchange
-from wireproof.wire.values import parse_json
+from wireproof.wire.values import as_dict, parse_json
 
 LONGEST_OPTION = 100  # characters; a longer string is withheld under any name
 SHORTEST_ECHO = 12  # characters; a shorter text may be in a response by chance
@@ -40,12 +41,15 @@ def without_prompts(exchange: Exchange) -> Exchange:
     if malformed:
         shown = f"[{len(request.body)} bytes withheld]"
     exchange = replace(exchange, request=replace(request, body=shown.encode()))
-    return masking.edit_response(exchange, _echoes(exchange.response.body if exchange.response else b"", withheld))
+    body = exchange.response.body if exchange.response else b""
+    return masking.edit_response(exchange, masking.merged(_echoes(body, withheld) + _repeated_fields(body, sent)))
 
 
 def _withhold(value: Any, field: str, withheld: set[str], *, in_schema: bool = False) -> Any:
     """A copy of a field's value with a placeholder for each private text. Those texts are added to `withheld`."""
     if isinstance(value, list):
+        if field in _USER_DATA and value and type(value[0]) is int:  # a text to embed, as token ids
+            return []
         return [_withhold(item, field, withheld, in_schema=in_schema) for item in value]
     if isinstance(value, dict):
         if field in _USER_DATA and not in_schema and not _is_message(value):
@@ -83,4 +87,15 @@ def _echoes(body: bytes, withheld: set[str]) -> list[masking.Edit]:
             for spelling in spellings:
                 spans = masking.spans_of(spelling, body)
                 edits += [(start, end, _placeholder(text).encode()) for start, end in spans]
-    return masking.merged(edits)
+    return edits
+
+
+def _repeated_fields(body: bytes, sent: Any) -> list[masking.Edit]:
+    """Edits for short texts that a response repeats under the request's own names, as it may its metadata."""
+    fields = as_dict(sent) | as_dict(as_dict(sent).get("metadata"))
+    edits = []
+    for name, text in fields.items():
+        if isinstance(text, str) and 0 < len(text) < SHORTEST_ECHO and name not in _OPTIONS:
+            field = re.compile(rf'"{re.escape(name)}"\s*:\s*"({re.escape(text)})"'.encode())
+            edits += [(*found.span(1), _placeholder(text).encode()) for found in field.finditer(body)]
+    return edits

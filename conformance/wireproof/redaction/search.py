@@ -12,13 +12,13 @@ from wireproof.redaction.masking import MASK, Edit, merged
 FEW_SECRETS = 100  # up to here, one search for each secret is quicker than one pass with an index
 SPELLED_OUT = 128  # characters of a secret that are matched one by one; the rest is matched by its length
 SHORTEST_RANDOM_RUN = 20  # letters and digits in a row, which no model's name has
+GOOGLE_KEY_LENGTH = 39
 
 _ESCAPE = re.compile(rb"\\{1,4}u00([2-7][0-9a-fA-F])|%([2-7][0-9a-fA-F])|\\{1,4}(?=[/\"])")
 _CUT_SHORT = re.compile(rb'(?<![^\s"])[^\s"]{6,400}?(?=\xe2\x80\xa6)')  # a word that a preview ended with an ellipsis
 # Keys that we were never told of, in the forms that well-known vendors issue.
 _KEY_FORM = re.compile(rb"(?:sk-|sq-arca-|gsk_|xai-|hf_|AIza)[\w-]{22,}")
 _CONTINUES_A_TOKEN = re.compile(rb"(?<!\\)(?<!%[0-9a-fA-F])[\w-]")
-_BASE64 = re.compile(rb"[A-Za-z0-9+/]{16}[+/]")
 _WORD = re.compile(rb"[A-Za-z][a-z]{2,}\d?")
 
 
@@ -97,9 +97,9 @@ def _is_key(found: re.Match[bytes]) -> bool:
     data, start = found.string, found.start()
     if start and _CONTINUES_A_TOKEN.match(data, start - 1):
         return False
-    if found[0].startswith(b"AIza") and _BASE64.fullmatch(data, max(start - 17, 0), start):
-        return False
-    parts = re.split(rb"[-_]", found[0])[1:] or [found[0]]
+    if found[0].startswith(b"AIza"):  # the one form that plain base64 can spell
+        return len(found[0]) == GOOGLE_KEY_LENGTH and not data.startswith((b"+", b"/", b"="), found.end())
+    parts = re.split(rb"[-_]", found[0])[1:]
     if any(len(part) >= SHORTEST_RANDOM_RUN for part in parts):
         return True
     return sum(_WORD.fullmatch(part) is not None for part in parts) < 2

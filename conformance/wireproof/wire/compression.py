@@ -2,7 +2,10 @@
 
 import zlib
 
+from msgspec.structs import replace
+
 from wireproof.errors import InputError
+from wireproof.wire.exchange import Request
 
 GZIP_MAGIC = b"\x1f\x8b"
 GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
@@ -22,6 +25,12 @@ def unpack(body: bytes, encoding: str = "") -> bytes:
     if len(plain) > BODY_LIMIT:
         raise InputError(f"a body expands past the limit of {BODY_LIMIT >> 20} MiB")
     return plain or body
+
+
+def unpacked_request(request: Request) -> Request:
+    """Some agents compress what they send."""
+    encoding = (request.headers or {}).get("content-encoding")
+    return replace(request, body=unpack(request.body, encoding)) if request.body and encoding else request
 
 
 def _zlib(body: bytes) -> bytes:
