@@ -1,15 +1,12 @@
 """Commands that listen until they are interrupted."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from wireproof.cli import options
 from wireproof.errors import InputError
-
-if TYPE_CHECKING:
-    pass
 
 
 @click.command()
@@ -21,6 +18,10 @@ if TYPE_CHECKING:
 @click.option(
     "--from", "recordings", multiple=True, type=click.Path(exists=True), help="Play these recordings back instead."
 )
+@click.option("--loose", is_flag=True, help="With --from, answer an unrecorded request with another recording.")
+@click.option(
+    "--protocol", "protocols", multiple=True, metavar="NAME", help="Serve only chat, responses or messages.  [default: all]"
+)
 @click.option("--upstream", default="", metavar="URL", help="Relay completions to this OpenAI-style upstream.")
 @click.option("--keyless", is_flag=True, help="Ask for no key.")
 @click.option("--rpm", type=click.IntRange(1), default=100_000, help="Requests allowed in a minute.")
@@ -30,6 +31,7 @@ def serve(
     profile: str,
     faults: tuple[str, ...],
     recordings: tuple[str, ...],
+    loose: bool,
     keyless: bool,
     host: str,
     port: int,
@@ -47,13 +49,15 @@ def serve(
 
     if recordings and (faults or tuning["upstream"]):
         raise InputError("--from plays recordings as they are, so it takes no --fault or --upstream")
+    if loose and not recordings:
+        raise InputError("--loose needs --from")
     own = os.environ.get("WIREPROOF_API_KEY", "").strip()
     keys = () if keyless else (admission.KEY, admission.LEGACY_KEY, *filter(None, [own]))
 
     async def answer() -> None:
         listener = serving.listen(host, port)
         if recordings:
-            server, details = serving.serve(Playback(recordings), listener), "Playing recordings back"
+            server, details = serving.serve(Playback(recordings, loose=loose), listener), "Playing recordings back"
         else:
             server = embedded.reference(load_contracts(profile), faults, listener=listener, keys=keys, **tuning)
             details = f"Serving {profile}, model {admission.CHAT_MODEL}, key {admission.KEY if keys else 'not needed'},"

@@ -1,52 +1,25 @@
-"""Which requests the reference gateway refuses, and how each profile words it."""
+"""Which requests the reference gateway refuses on every protocol."""
 
 import json
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
-from wireproof.contract import Contract
+from wireproof.conversation import Message, ToolCall, ToolResult
 from wireproof.reference import model
 from wireproof.reference.turn import Refusal, Turn
-from wireproof.wire.exchange import Json
 
 KEY = "sq-arca-wireproof-reference-key-2f6c"
 LEGACY_KEY = "ws-wireproof-reference-key-2f6c"
-CHAT_MODEL, TOOLLESS_MODEL, EMBEDDING_MODEL = "reference-chat", "reference-mini", "reference-embed"
+CHAT_MODEL = "reference-chat"
+TOOLLESS_MODEL = "reference-mini"
+EMBEDDING_MODEL = "reference-embed"
 BYOK_MODEL = "@reference:work/vendor/model"
 WINDOW = 8192
-_PATHS = {("POST", "/chat/completions"), ("GET", "/models"), ("POST", "/embeddings")}
-
-
-@dataclass(frozen=True)
-class Dialect:
-    efforts: tuple[str, ...]
-    unknown_model: int = 404
-    malformed: str = "invalid_request"
-    broken_messages: str = "invalid_request"
-    long_input: str = "context_length_exceeded"
-    most_tools: int = 1 << 20
-    metered: bool = False  # quota headers, request ids, receipts, and usage unasked
-    clamps: bool = True
-    hides_reasoning: bool = False
-    echoes_metadata: bool = False
-
-
-_SEVEN = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
-DIALECTS = {
-    "openai": Dialect(_SEVEN),
-    "square1": Dialect(
-        ("none", "low", "high"),
-        400,
-        broken_messages="invalid_messages",
-        long_input="input_too_long",
-        most_tools=128,
-        metered=True,
-    ),
-    "subq": Dialect(
-        _SEVEN, 404, "validation_error", "validation_error", clamps=False, hides_reasoning=True, echoes_metadata=True
-    ),
-}
+# A vendor's document may allow more than a reader can read.
+WRONG_SHAPE = (LookupError, TypeError, AttributeError, ValueError, RecursionError)
+_MADE_UP_MODEL = re.compile("@|wireproof-no-such")
 
 
 def documented_error(code: str, status: int) -> Refusal:
@@ -58,55 +31,104 @@ def documented_error(code: str, status: int) -> Refusal:
 
 
 class Admission:
-    def __init__(self, contract: Contract, dialect: Dialect, keys: tuple[str, ...], *, any_model: bool) -> None:
-        self._contract, self._dialect, self._keys, self._any_model = contract, dialect, keys, any_model
+    def __init__(self, keys: tuple[str, ...], *, any_model: bool) -> None:
+        self._keys = keys
+        self._any_model = any_model
 
     def check(self, turn: Turn) -> Refusal | None:
-        """Parse the request into `turn.fields`, and say why it is refused, if it is."""
-        request = turn.request
+        """Fill `turn.fields` and `turn.prompt`, and say why the request is refused, if it is."""
         try:
-            parsed = json.loads((request.body or b"").decode())
+            body, is_json = json.loads((turn.request.body or b"").decode()), True
         except (ValueError, RecursionError):
-            parsed = ...
-        turn.fields = parsed if isinstance(parsed, dict) else {}
-        if self._keys and (request.headers or {}).get("authorization") not in [f"Bearer {key}" for key in self._keys]:
+            body, is_json = None, False
+        turn.fields = body if isinstance(body, dict) else {}
+        if not self._has_key(turn):
             return Refusal(401, "invalid_api_key", "The API key is missing or wrong.")
-        if (request.method, turn.path) not in _PATHS:
+        if turn.operation == "unknown":
             return Refusal(404, "unknown_path", "There is no such endpoint.")
-        if turn.path == "/models":
+        if turn.operation == "models":
             return None
-        if parsed is ...:
+        if turn.request.method != "POST":
+            return turn.endpoint.check(turn)
+        if not is_json:
             return Refusal(400, "invalid_json", "The body is not JSON.")
-        schema = (
-            self._contract.operations["POST /embeddings"] if turn.path == "/embeddings" else self._contract.generation
-        ).request
-        for found in schema.violations(parsed) if schema else ():
-            code = self._dialect.broken_messages if found.pointer.startswith("/messages") else self._dialect.malformed
-            return Refusal(400, code, f"{found.pointer or 'The body'} needs {found.expected}.")
-        return self._check_model(turn.fields["model"], turn.path) or (
-            self._check_chat(turn.fields) if turn.path == "/chat/completions" else None
-        )
+        try:
+            return _check_schema(turn, body) or self._check_model(turn) or _check_prompt(turn)
+        except WRONG_SHAPE:
+            return turn.endpoint.malformed("A field is missing, or has the wrong type.")
 
-    def _check_model(self, name: str, path: str) -> Refusal | None:
-        served = name in (CHAT_MODEL, TOOLLESS_MODEL, EMBEDDING_MODEL, BYOK_MODEL)
-        if not (served or (self._any_model and not re.match("@|wireproof-no-such", name))):
-            return Refusal(self._dialect.unknown_model, "model_not_found", "There is no such model.")
-        if name == EMBEDDING_MODEL and path == "/chat/completions":
+    def _has_key(self, turn: Turn) -> bool:
+        offered = turn.endpoint.offered_keys(turn.request.headers or {})
+        return not self._keys or any(key in self._keys for key in offered)
+
+    def _check_model(self, turn: Turn) -> Refusal | None:
+        name = turn.fields["model"]
+        is_own = name in (CHAT_MODEL, TOOLLESS_MODEL, EMBEDDING_MODEL, BYOK_MODEL)
+        if not is_own and (not self._any_model or _MADE_UP_MODEL.match(name)):
+            return Refusal(turn.endpoint.dialect.unknown_model_status, "model_not_found", "There is no such model.")
+        if name == EMBEDDING_MODEL and turn.operation != "embeddings":
             return Refusal(400, "model_not_chat", "That is an embedding model.")
         return None
 
-    def _check_chat(self, fields: Json) -> Refusal | None:
-        dialect, tools, cap = self._dialect, fields.get("tools") or (), fields.get("max_tokens")
-        if not fields["messages"]:
-            return Refusal(400, dialect.broken_messages, "/messages needs one message or more.")
-        if tools and fields["model"] == TOOLLESS_MODEL:
-            return Refusal(400, "tools_not_supported", "That model takes no tools.")
-        if len(tools) > dialect.most_tools:
-            return Refusal(400, dialect.malformed, f"/tools takes {dialect.most_tools} at most.")
-        if (fields.get("reasoning_effort") or "none") not in dialect.efforts:
-            return Refusal(400, "invalid_reasoning_effort", f"Accepted: {', '.join(dialect.efforts)}.")
-        if cap is not None and cap < 1:
-            return Refusal(400, dialect.malformed, "/max_tokens needs 1 or more.")
-        if model.prompt_tokens(fields) + (0 if dialect.clamps else cap or 0) > WINDOW:
-            return Refusal(400, dialect.long_input, "The request does not fit the context window.")
+
+def _check_schema(turn: Turn, body: Any) -> Refusal | None:
+    endpoint = turn.endpoint
+    operation = endpoint.contract.operations.get(f"POST {turn.path}") if endpoint.contract else None
+    violations = operation.request.violations(body) if operation and operation.request else []
+    if not violations:
         return None
+    first = violations[0]
+    message = f"{first.pointer or 'The body'} needs {first.expected}."
+    if first.pointer.startswith(f"/{endpoint.history_field}"):
+        return Refusal(400, endpoint.dialect.broken_messages_code, message)
+    return endpoint.malformed(message)
+
+
+def _check_prompt(turn: Turn) -> Refusal | None:
+    if turn.operation == "embeddings":
+        return None
+    turn.prompt = turn.endpoint.read_prompt(turn.fields)
+    return turn.endpoint.check(turn) or _check_history(turn) or _check_tools(turn) or _check_limits(turn)
+
+
+def _check_history(turn: Turn) -> Refusal | None:
+    endpoint, messages = turn.endpoint, turn.prompt.messages
+    problem = _pairing_problem(messages, at_once=endpoint.results_follow_at_once) if messages else "one message or more"
+    if problem:
+        return Refusal(400, endpoint.dialect.broken_messages_code, f"/{endpoint.history_field} needs {problem}.")
+    return None
+
+
+def _pairing_problem(messages: Sequence[Message], *, at_once: bool) -> str:
+    """What is missing for every call to have one result, and every result a call."""
+    waiting: list[str] = []
+    for message in messages:
+        if waiting and at_once and message.role != "tool":
+            break
+        for part in message.parts:
+            if isinstance(part, ToolCall):
+                waiting.append(part.id)
+            elif isinstance(part, ToolResult):
+                if part.call_id not in waiting:
+                    return f"a call before the result for {part.call_id}"
+                waiting.remove(part.call_id)
+    return f"a result after the call {waiting[0]}" if waiting else ""
+
+
+def _check_tools(turn: Turn) -> Refusal | None:
+    prompt, most = turn.prompt, turn.endpoint.dialect.most_tools
+    if prompt.tools and prompt.model == TOOLLESS_MODEL:
+        return Refusal(400, "tools_not_supported", "That model takes no tools.")
+    if most is not None and len(prompt.tools) > most:
+        return turn.endpoint.malformed(f"/tools takes {most} at most.")
+    return None
+
+
+def _check_limits(turn: Turn) -> Refusal | None:
+    prompt, dialect = turn.prompt, turn.endpoint.dialect
+    if (prompt.effort or "none") not in dialect.efforts:
+        return Refusal(400, "invalid_reasoning_effort", f"Accepted: {', '.join(dialect.efforts)}.")
+    reserved = 0 if dialect.clamps_cap else prompt.cap or 0
+    if turn.operation == "generate" and model.input_tokens(prompt) + reserved > WINDOW:
+        return Refusal(400, dialect.long_input_code, "The prompt is too long for the context window.")
+    return None

@@ -3,77 +3,107 @@
 import json
 import re
 from itertools import cycle, islice
-from typing import Any
 
-from wireproof.reference.turn import Answer, Call
-from wireproof.wire.exchange import Json
+from wireproof.conversation import Message, Part, Prompt, Reasoning, Text, Tool, ToolCall, ToolChoice, ToolResult
+from wireproof.reference.generation import CALL_OVERHEAD, Call, Generation
+from wireproof.reference.instances import object_for
 
 MAX_OUTPUT = 4096
-_STORY = "The old sailor watched the grey waves roll toward a distant harbour while gulls circled over his boat."
-_SAMPLES = {"string": "Oslo", "integer": 1, "number": 1, "boolean": True, "array": [], "object": {}}
-
-
-def text_of(message: Json) -> str:
-    content = message.get("content") or ""
-    return content if isinstance(content, str) else " ".join(str(part.get("text", "")) for part in content)
+USUAL_THOUGHTS = 2  # tokens of reasoning at any effort
+MESSAGE_OVERHEAD = 3  # input tokens for each message and each tool
+IMAGE_TOKENS = 8
+STORY_TOKENS = 600
+_STORY = " The old sailor watched the grey waves roll toward a distant harbour while gulls circled over his boat."
+_REPEAT = "Repeat exactly: "
 
 
 def tokens(text: str) -> list[str]:
-    return re.findall(r" ?[^ ]+", text)
+    """Each word with the spaces before it."""
+    return re.findall(r" *[^ ]+| +", text)
 
 
-def prompt_tokens(fields: Json) -> int:
-    return sum(len(tokens(text_of(message))) + 3 for message in fields["messages"]) + 4 * len(fields.get("tools") or ())
+def input_tokens(prompt: Prompt) -> int:
+    parts = [part for message in prompt.messages for part in message.parts]
+    overhead = MESSAGE_OVERHEAD * (len(prompt.messages) + len(prompt.tools))
+    return overhead + sum(map(_part_tokens, parts)) + sum(map(_tool_tokens, prompt.tools))
 
 
-def answer(fields: Json, thoughts: int = 0) -> Answer:
-    """Answer a valid request, after reasoning for so many tokens."""
-    cap = min(fields.get("max_completion_tokens") or fields.get("max_tokens") or MAX_OUTPUT, MAX_OUTPUT)
-    result = Answer(
-        [], reasoning=[" hmm"] * min(thoughts, cap), prompt_tokens=prompt_tokens(fields), choices=fields.get("n") or 1
+def _part_tokens(part: Part) -> int:
+    if isinstance(part, Text | Reasoning):
+        return len(tokens(part.text))
+    if isinstance(part, ToolCall):
+        return CALL_OVERHEAD + len(tokens(part.arguments))
+    if isinstance(part, ToolResult):
+        return sum(map(_part_tokens, part.parts))
+    return IMAGE_TOKENS
+
+
+def _tool_tokens(tool: Tool) -> int:
+    return len(tokens(f"{tool.name} {tool.description} {json.dumps(tool.schema)}"))
+
+
+def generate(prompt: Prompt, thoughts: int) -> Generation:
+    """Answer a valid prompt, after reasoning for so many tokens."""
+    cap = MAX_OUTPUT if prompt.cap is None else min(prompt.cap, MAX_OUTPUT)
+    answer = Generation(
+        reasoning=[" hmm"] * min(thoughts, cap), input_tokens=input_tokens(prompt), choices=prompt.choices or 1
     )
-    room = cap - len(result.reasoning)
-    if calls := _calls(fields):
-        result.calls = calls[: room // 6]
-        result.finish = "tool_calls" if result.calls == calls else "length"
-        return result
-    wanted = _text(fields)
-    result.text, result.finish = wanted[:room], "length" if len(wanted) > room else "stop"
-    stop, written = fields.get("stop") or [], "".join(result.text)
-    if hits := [
-        written.index(item) for item in ([stop] if isinstance(stop, str) else stop) if item and item in written
-    ]:
-        result.text, result.finish = tokens(written[: min(hits)]), "stop"
-    return result
+    room = cap - len(answer.reasoning)
+    if calls := _wanted_calls(prompt):
+        _add_calls(answer, calls, room)
+    else:
+        _add_text(answer, _wanted_text(prompt), room)
+        _apply_stops(answer, prompt.stops)
+    return answer
 
 
-def _text(fields: Json) -> list[str]:
-    prompt, form = text_of(fields["messages"][-1]), fields.get("response_format") or {}
-    if form.get("type") in ("json_object", "json_schema"):
-        return tokens(json.dumps(_instance(form.get("json_schema", {}).get("schema"))))
-    if prompt.startswith("Repeat exactly: "):
-        return tokens(prompt.partition(": ")[2])
-    if "story" in prompt:
-        return list(islice(cycle(tokens(" " + _STORY)), 600))
+def _add_calls(answer: Generation, calls: list[Call], room: int) -> None:
+    answer.finish = "tool_call"
+    for call in calls:
+        if call.tokens > room:
+            answer.finish = "cap"
+            if room > CALL_OVERHEAD:
+                answer.calls.append(Call(call.name, "".join(call.fragments[: room - CALL_OVERHEAD]), is_cut=True))
+            return
+        answer.calls.append(call)
+        room -= call.tokens
+
+
+def _add_text(answer: Generation, wanted: list[str], room: int) -> None:
+    answer.text = wanted[:room]
+    answer.finish = "cap" if len(wanted) > room else "finished"
+
+
+def _apply_stops(answer: Generation, stops: tuple[str, ...]) -> None:
+    written = "".join(answer.text)
+    if met := [stop for stop in stops if stop and stop in written]:
+        answer.matched_stop = min(met, key=written.index)
+        answer.text = tokens(written[: written.index(answer.matched_stop)])
+        answer.finish = "finished"
+
+
+def _last_turn(prompt: Prompt) -> Message:
+    turns = [message for message in prompt.messages if message.role not in ("system", "developer")]
+    return turns[-1] if turns else Message("user", [])
+
+
+def _wanted_text(prompt: Prompt) -> list[str]:
+    question = _last_turn(prompt).text
+    if prompt.output_format:
+        return tokens(json.dumps(object_for(prompt.output_format.schema)))
+    if question.startswith(_REPEAT):
+        return tokens(question.removeprefix(_REPEAT))
+    if "story" in question:
+        return list(islice(cycle(tokens(_STORY)), STORY_TOKENS))
     return ["OK", ",", " here", " it", " is."]
 
 
-def _calls(fields: Json) -> list[Call]:
-    functions = [tool["function"] for tool in fields.get("tools") or () if "function" in tool]
-    choice, last = fields.get("tool_choice", "auto"), fields["messages"][-1]
-    if isinstance(choice, dict):
-        functions = [function for function in functions if function["name"] == choice.get("function", {}).get("name")]
-    elif choice == "none" or (choice == "auto" and (last["role"] != "user" or "weather" not in text_of(last))):
+def _wanted_calls(prompt: Prompt) -> list[Call]:
+    """It calls the first tool that it may, when it must or is asked about the weather; twice for "this and that"."""
+    choice, last = prompt.tool_choice or ToolChoice("auto"), _last_turn(prompt)
+    allowed = [tool for tool in prompt.tools if not choice.names or tool.name in choice.names]
+    is_tempted = choice.mode == "auto" and last.role == "user" and "weather" in last.text
+    if not allowed or not (is_tempted or choice.mode == "required"):
         return []
-    count = 2 if " and " in text_of(last) and fields.get("parallel_tool_calls") is not False else 1
-    return [
-        Call(function["name"], json.dumps(_instance(function.get("parameters")))) for function in functions[:1] * count
-    ]
-
-
-def _instance(schema: Any) -> Json:
-    """An object with a schema's required properties."""
-    properties = (schema or {}).get("properties", {})
-    return {
-        name: _SAMPLES.get(str(properties.get(name, {}).get("type"))) for name in (schema or {}).get("required", ())
-    }
+    count = 2 if " and " in last.text and prompt.parallel_calls is not False else 1
+    return [Call(allowed[0].name, json.dumps(object_for(allowed[0].schema))) for _ in range(count)]

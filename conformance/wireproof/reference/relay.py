@@ -10,7 +10,8 @@ import httpx
 
 from wireproof.reference import model
 from wireproof.reference.gateway import Reference
-from wireproof.reference.turn import DONE, Call, Refusal, Turn, encode, frame
+from wireproof.reference.generation import Call
+from wireproof.reference.turn import DONE, Refusal, Turn, encode, frame
 from wireproof.serving import Outgoing, play
 from wireproof.wire.exchange import Json, Request
 
@@ -28,7 +29,7 @@ class Relay:
 
     async def __call__(self, request: Request) -> Outgoing:
         turn = self._gateway.admit(request)
-        if not turn.is_completion:
+        if not turn.is_completion or turn.endpoint.name != "chat":
             return self._gateway.respond(turn)
         turn.headers["content-type"] = turn.media
         key = (
@@ -47,7 +48,8 @@ class Relay:
             if not response.is_success:
                 return self._refuse(turn, response.status_code, response.text)
             body = self._translate(response.json(), "message")
-            body |= self._gateway.charge(turn, body["usage"]["total_tokens"]) | self._gateway.echo(turn.fields)
+            self._gateway.charge(turn, body["usage"]["total_tokens"])
+            body |= turn.receipt | {k: v for k, v in turn.endpoint.write_body(turn).items() if k == "metadata"}
         except _BROKEN:
             return self._refuse(turn, 500, "")
         return Outgoing(200, turn.headers, play([encode(body)]))
@@ -81,7 +83,7 @@ class Relay:
         for choice in document["choices"]:
             message = choice[key]
             message.pop("reasoning_content", None)
-            if self._gateway.dialect.hides_reasoning or "drops-reasoning" in self._faults:
+            if self._gateway.endpoints["chat"].dialect.hides_reasoning or "drops-reasoning" in self._faults:
                 message.pop("reasoning", None)
             if "trims-text" in self._faults and message.get("content"):
                 message["content"] = message["content"].replace("\u2028", " ")
@@ -120,8 +122,9 @@ class Relay:
                     chunk = self._translate(json.loads(data), "delta")
                     if chunk["choices"]:
                         queue.put_nowait(frame(chunk))
-                    elif self._gateway.reports_usage(turn.fields):
-                        queue.put_nowait(frame(chunk | self._gateway.charge(turn, chunk["usage"]["total_tokens"])))
+                    elif turn.prompt.stream_usage or turn.endpoint.dialect.metered:
+                        self._gateway.charge(turn, chunk["usage"]["total_tokens"])
+                        queue.put_nowait(frame(chunk | turn.receipt))
             queue.put_nowait(DONE if "hides-cut" in self._faults else ending)
             queue.put_nowait(b"")
         finally:

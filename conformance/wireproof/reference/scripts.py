@@ -3,9 +3,11 @@
 import re
 import secrets
 
-from wireproof.reference.turn import DONE, Answer, Call, Refusal, encode, frame
+from wireproof.reference.chat import ChatEndpoint
+from wireproof.reference.generation import Call, Generation
+from wireproof.reference.turn import DONE, Refusal, Turn, encode, frame
 from wireproof.serving import AbortError, Part
-from wireproof.wire.exchange import Json
+from wireproof.wire.exchange import Json, Request
 
 STALL, SLOW = 13.0, 3.0  # seconds
 MARKER = re.compile(rb"wireproof-script:([a-z0-9-]+):[0-9a-f]{12}")
@@ -24,19 +26,19 @@ def marker(script: str) -> str:
     return f"wireproof-script:{script}:{secrets.token_hex(6)}"
 
 
-def _answer(script: str) -> Answer:
+def _answer(script: str) -> Generation:
     words = [f" word{number}" for number in range(30 if script == "disconnect" else 6)]
     calls = [Call("get_weather", f'{{"city": "{city}"}}', f"up_{len(city)}") for city in ("Lisbon", "서울 🌊")]
     answers = {
-        "awkward": Answer(
+        "awkward": Generation(
             ["안녕", " 🌊", " a\u2028b\u2029c\u0085d", "\r\n\r\ndata: ", "[DONE]", " ", "\n", ' "q" \\n', " end"]
         ),
-        "length": Answer(words[:3], "length"),
-        "calls": Answer([], "tool_calls", calls=calls),
-        "reasoning": Answer(words, reasoning=["Let", " me", " think."]),
+        "length": Generation(words[:3], "cap"),
+        "calls": Generation([], "tool_call", calls=calls),
+        "reasoning": Generation(words, reasoning=["Let", " me", " think."]),
     }
-    answer = answers.get(script, Answer(words))
-    answer.prompt_tokens = 137  # no estimate of the real prompt gives this
+    answer = answers.get(script, Generation(words))
+    answer.input_tokens = 137  # no estimate of the real prompt gives this
     return answer
 
 
@@ -57,8 +59,9 @@ def perform(script: str, fields: Json, credential: str) -> tuple[int, str, list[
         broken = b'{"id": "chatcmpl-1", "choices": [{"ind'
         bodies = {"html": _HTML, "json": b"data: " + broken + b"\n\n" if streams else broken, "empty": b""}
         return (200, "text/html" if script.endswith("html") else media, [bodies[script.removeprefix("garbage-")]])
-    answer = _answer(script)
-    documents = [*answer.chunks(model), answer.chunk(model, usage=answer.usage)] if streams else [answer.body(model)]
+    turn = Turn(Request("POST", ""), ChatEndpoint(None), "generate", {}, answer=_answer(script))
+    turn.prompt.model, turn.prompt.stream_usage = model, True
+    documents = turn.endpoint.stream_writer(turn).whole() if streams else [turn.endpoint.write_body(turn)]
     for choice in [choice for document in documents for choice in document["choices"]]:
         message = choice.get("delta") or choice.get("message") or {}
         if "reasoning" in message:  # gateways know it by either name

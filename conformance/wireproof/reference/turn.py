@@ -1,15 +1,34 @@
 """One request's way through the reference gateway. A fault is a small change to it at one stage."""
 
 import json
-import secrets
-import time
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
+from wireproof.conversation import Prompt
+from wireproof.reference.generation import Generation
 from wireproof.serving import Part
 from wireproof.wire.exchange import Headers, Json, Request
 
-Stage = Literal["admit", "ask", "answer", "plain", "chunks", "error", "models", "embeddings", "head", "wire"]
+if TYPE_CHECKING:
+    from wireproof.reference.endpoint import Endpoint
+
+# The operations other than "generate". Each is also the stage at which its `body` is ready.
+Lookup = Literal["models", "embeddings", "count_tokens", "retrieve", "delete"]
+Operation = Literal["generate", "unknown"] | Lookup
+Stage = (
+    Literal[
+        "admit",  # `fields` is parsed and `refusal` is decided
+        "ask",  # `fields` is about to be read
+        "prompt",  # `prompt` is about to go to the model
+        "answer",  # `answer` is about to be written
+        "plain",  # `body` is written
+        "chunks",  # `chunks`, the objects of a stream, are written
+        "error",  # `status` and `body` hold a refusal
+        "head",  # for every response: `status` and `headers` are about to be sent
+        "wire",  # for every response: `wire` holds the bytes and the pauses
+    ]
+    | Lookup
+)
 DONE = b"data: [DONE]\n\n"
 _ERROR_TYPES = {401: "authentication_error", 403: "access_denied", 429: "rate_limit_error", 529: "overloaded_error"}
 
@@ -22,6 +41,11 @@ def frame(value: Any) -> bytes:
     return b"data: " + encode(value) + b"\n\n"
 
 
+def named_frame(event: Json) -> bytes:
+    """A frame with an `event:` line that repeats the event's type."""
+    return f"event: {event.get('type')}\n".encode() + frame(event)
+
+
 @dataclass
 class Refusal:
     status: int
@@ -30,91 +54,27 @@ class Refusal:
     extra: Json = field(default_factory=dict)
 
     def envelope(self) -> Json:
+        """The error as OpenAI writes it."""
         kind = _ERROR_TYPES.get(self.status, "server_error" if self.status >= 500 else "invalid_request_error")
         return {"error": {"message": self.message, "type": kind, "code": self.code} | self.extra}
 
 
-@dataclass
-class Call:
-    name: str
-    arguments: str
-    id: str = field(default_factory=lambda: f"call_{secrets.token_hex(16)}")
-
-
-@dataclass
-class Answer:
-    """What the model produced. Each string in `text` and `reasoning` is one token."""
-
-    text: list[str]
-    finish: str = "stop"
-    reasoning: list[str] = field(default_factory=list)
-    calls: list[Call] = field(default_factory=list)
-    prompt_tokens: int = 20
-    unseen_tokens: int = 0  # reasoning that the contract hides
-    choices: int = 1
-    id: str = field(default_factory=lambda: f"chatcmpl-{secrets.token_hex(12)}")
-    created: int = field(default_factory=lambda: int(time.time()))
-
-    @property
-    def usage(self) -> Json:
-        output = (len(self.text) + len(self.reasoning) + self.unseen_tokens + 6 * len(self.calls)) * self.choices
-        return {
-            "prompt_tokens": self.prompt_tokens,
-            "completion_tokens": output,
-            "total_tokens": self.prompt_tokens + output,
-        }
-
-    def body(self, model: str) -> Json:
-        message: Json = {"role": "assistant", "content": "".join(self.text) or (None if self.calls else "")}
-        if self.reasoning:
-            message["reasoning"] = "".join(self.reasoning)
-        if self.calls:
-            message["tool_calls"] = [
-                {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
-                for call in self.calls
-            ]
-        choices = [
-            {"index": index, "message": dict(message), "finish_reason": self.finish} for index in range(self.choices)
-        ]
-        return self.envelope("chat.completion", model) | {"choices": choices, "usage": self.usage}
-
-    def chunks(self, model: str) -> list[Json]:
-        """The stream, up to the finish. The deltas of parallel calls are interleaved."""
-        deltas: list[Json] = [{"role": "assistant", "content": ""}]
-        deltas += [{"reasoning": token} for token in self.reasoning] + [{"content": token} for token in self.text]
-        for index, call in enumerate(self.calls):
-            opening = {
-                "index": index,
-                "id": call.id,
-                "type": "function",
-                "function": {"name": call.name, "arguments": ""},
-            }
-            deltas.append({"tool_calls": [opening]})
-        for start in range(0, max((len(call.arguments) for call in self.calls), default=0), 6):
-            fragments = [(index, call.arguments[start : start + 6]) for index, call in enumerate(self.calls)]
-            deltas += [{"tool_calls": [{"index": i, "function": {"arguments": text}}]} for i, text in fragments if text]
-        return [
-            self.chunk(
-                model, choices=[{"index": index, "delta": dict(delta), "finish_reason": None if delta else self.finish}]
-            )
-            for delta in [*deltas, {}]
-            for index in range(self.choices)
-        ]
-
-    def chunk(self, model: str, **fields: Any) -> Json:
-        return self.envelope("chat.completion.chunk", model) | {"choices": []} | fields
-
-    def envelope(self, kind: str, model: str) -> Json:
-        return {"id": self.id, "object": kind, "created": self.created, "model": model}
+def path_of(request: Request) -> str:
+    return request.url.partition("?")[0].removeprefix("/v1")
 
 
 @dataclass
 class Turn:
     request: Request
+    endpoint: "Endpoint"
+    operation: Operation
     state: Json  # shared by every turn of one gateway
     fields: Json = field(default_factory=dict)  # the parsed request
     refusal: Refusal | None = None
-    answer: Answer = field(default_factory=lambda: Answer([]))
+    prompt: Prompt = field(default_factory=lambda: Prompt(messages=[]))
+    thoughts: int | None = None  # tokens of reasoning, if not the usual number for the effort
+    answer: Generation = field(default_factory=Generation)
+    receipt: Json = field(default_factory=dict)  # fields that go beside the usage
     status: int = 200
     headers: Headers = field(default_factory=dict)
     body: Json = field(default_factory=dict)
@@ -123,11 +83,11 @@ class Turn:
 
     @property
     def path(self) -> str:
-        return self.request.url.partition("?")[0].removeprefix("/v1")
+        return path_of(self.request)
 
     @property
     def is_completion(self) -> bool:
-        return self.path == "/chat/completions" and not self.refusal
+        return self.operation == "generate" and not self.refusal
 
     @property
     def streams(self) -> bool:

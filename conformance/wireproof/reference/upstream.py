@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from wireproof.contract import load_contracts
 from wireproof.redaction.credentials import key_of
 from wireproof.reference import scripts
-from wireproof.reference.faults.registry import accept
+from wireproof.reference.faults.moves import accept
 from wireproof.reference.gateway import Reference
 from wireproof.serving import AbortError, Outgoing, play
 from wireproof.wire.exchange import Ending, Exchange, Request, Response, Timing

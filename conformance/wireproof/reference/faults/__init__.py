@@ -12,7 +12,9 @@ import_all(__name__)  # importing a module registers its faults
 
 
 def named(names: Iterable[str]) -> list[Fault]:
-    for name in (names := list(names)):
+    faults = []
+    for name in names:
         if name not in FAULTS:
             raise unknown("fault", name, FAULTS)
-    return [FAULTS[name] for name in names]
+        faults.append(FAULTS[name])
+    return faults
