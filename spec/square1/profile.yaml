@@ -85,3 +85,11 @@ answers:
   relay.failure-status:
     to: [scripted status-401, scripted status-5*, scripted garbage-*]
     status: ["500"]
+
+reference:
+  efforts: [none, low, high]
+  unknown_model_status: 400
+  broken_messages_code: invalid_messages
+  long_input_code: input_too_long
+  most_tools: 128
+  metered: true

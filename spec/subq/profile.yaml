@@ -41,3 +41,11 @@ models:
     efforts: [low, high, max]
     limits:
       /temperature: {minimum: 1, maximum: 1}
+
+reference:
+  default_effort: low
+  malformed_code: validation_error
+  broken_messages_code: validation_error
+  clamps_cap: false
+  hides_reasoning: true
+  echoes_metadata: true

@@ -20,7 +20,7 @@ from wireproof.errors import InputError
 )
 @click.option("--loose", is_flag=True, help="With --from, answer an unrecorded request with another recording.")
 @click.option(
-    "--protocol", "protocols", multiple=True, metavar="NAME", help="Serve only chat, responses or messages.  [default: all]"
+    "--protocol", "protocols", multiple=True, metavar="NAME", help="Serve only these protocols.  [default: all]"
 )
 @click.option("--upstream", default="", metavar="URL", help="Relay completions to this OpenAI-style upstream.")
 @click.option("--keyless", is_flag=True, help="Ask for no key.")
