@@ -351,10 +351,6 @@ requirements:
     place: Messages, model
   - id: prompt.all-used
     place: Messages, request body
-  - id: features.response-format
-    says: '`output_config.format` is honoured or refused, not ignored.'
-    place: Structured outputs
-    when: the gateway accepts output_config.format
 
   # Errors, keys and models
   - id: errors.envelope

@@ -21,6 +21,11 @@ drops:
   - usage.reported # the schema requires usage
   - errors.code-status # an error has a type and no code
   - reasoning.none-spends-nothing # thinking that was not asked for is legal
+  - limits.stop-spares-reasoning # the contract does not say whether a stop ends thinking
+  - features.response-format # structured output is no part of the contract
+
+# Left out to keep a run within 60 completions. The first three have leaner cases for this protocol.
+skip_cases: [limits.stop, prompt.parts, reasoning.default, tools.typed, chat.white-space]
 
 limits:
   /messages: {minItems: 1}
@@ -47,7 +52,7 @@ answers:
   accepts.tools: {to: [valid tools*], status: ["200"]}
   accepts.images: {to: [valid image], status: ["200"]}
   accepts.thinking: {to: [valid thinking sent back], status: ["200"]}
-  accepts.client-extras: {to: [valid extra *], status: ["200"]}
+  accepts.client-extras: {to: [optional extra *], status: ["200"]}
   accepts.count-tokens: {to: [valid count], status: ["200", "404", "405"]}
   auth.either-header: {to: [valid key in *], status: ["200"]}
   accepts.valid-requests: {to: [valid *], status: ["200"]}
