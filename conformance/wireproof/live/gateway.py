@@ -2,62 +2,56 @@
 
 import asyncio
 import copy
-import itertools
 from collections.abc import Awaitable, Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
+from msgspec.structs import replace
 
 from wireproof.contract import Contract
 from wireproof.conversation import Message, Prompt
-from wireproof.errors import IncompleteError
-from wireproof.live.delivery import Delivery, Judged
-from wireproof.live.health import Health, Kind
-from wireproof.live.pacing import advised_wait
-from wireproof.live.session import USUAL, SendOptions, Session
+from wireproof.live import ceiling
+from wireproof.live.delivery import Action, Delivery
+from wireproof.live.facts import Facts
+from wireproof.live.health import RequestKind
+from wireproof.live.retry import Stage
+from wireproof.live.session import USUAL, Allowance, Judged, Outgoing, SendOptions, Session
 from wireproof.redaction.credentials import KEY_HEADERS
-from wireproof.reply import DENIED, Reply
-from wireproof.wire.exchange import Headers, Intent, Json, Request
-from wireproof.wire.values import as_dict
+from wireproof.reply import Reply
+from wireproof.rules import Outcomes
+from wireproof.wire.exchange import Exchange, Headers, Intent, Json, Request
+from wireproof.wire.values import as_dict, parse_json
+
+__all__ = ["MODES", "ONE_WORD", "Facts", "Gateway", "together"]
 
 T = TypeVar("T")
+Body = Json | bytes | None
 MODES: tuple[Json, Json] = ({}, {"stream": True})
 ONE_WORD = "Reply with the single word: OK"
-
-
-@dataclass
-class Facts:
-    """What the preflight learned about a model, and the run since."""
-
-    features: set[str] = field(default_factory=set)
-    defaults: Json = field(default_factory=dict)  # fields that every request carries
-    effort: str | None = None  # the reasoning effort that every request carries
-    least_cap: int = 1  # the smallest cap that the document allows
-    entry: Json = field(default_factory=dict)  # its entry in the model list
-    embedding_model: str = ""
-    toolless_model: str = ""
-    catalog_served: bool = False
-    always_reasons: bool = False
-    pool: list[Json] = field(default_factory=list)  # its drawn requests
-    health: Health = field(default_factory=Health)
+SMALL_CAP = 4
+ORDINARY = "chat"  # the cause of a request that tries nothing special; stored evidence has this word
+MOST_ADAPTATIONS = 8  # times that one request is changed and sent again, each after a clean refusal
+TIME_TO_NOTICE = 0.1  # seconds for the gateway to see that we hung up
 
 
 async def together(work: Iterable[Awaitable[T]]) -> list[T]:
-    """Like gather, but what is in flight is paid for, so it ends and is recorded before an error is raised."""
+    """Like gather, but an error is raised only once all the work has ended, since what is in flight is paid for."""
     results = await asyncio.gather(*work, return_exceptions=True)
     for result in results:
         if isinstance(result, BaseException):
             raise result
-    return results  # type: ignore[return-value]
+    return cast(list[T], results)
 
 
 class Gateway:
     """Sends requests for one case. Each exchange is redacted, stored and judged on the way."""
 
     def __init__(self, session: Session, contract: Contract, model: str, facts: Facts | None = None) -> None:
-        self.session, self.model, self.facts = session, model, facts or Facts()
-        self.contract, self.protocol = contract, contract.protocol
+        self.session = session
+        self.contract = contract
+        self.protocol = contract.protocol
+        self.model = model
+        self.facts = facts or Facts()
         self.case = "preflight"
 
     def __repr__(self) -> str:
@@ -68,35 +62,38 @@ class Gateway:
         gateway.case = case
         return gateway
 
-    def write(self, messages: str | Sequence[Message] = ONE_WORD, *, cap: int = 4, **options: Any) -> Json:
+    def write(self, messages: str | Sequence[Message] = ONE_WORD, *, cap: int = SMALL_CAP, **options: Any) -> Json:
         """A request in this gateway's protocol, with a small cap. `options` are the fields of `Options`."""
         turns = [Message.of("user", messages)] if isinstance(messages, str) else messages
         options = {"model": self.model, "effort": self.facts.effort} | options
-        cap = max(cap, self.facts.least_cap) if cap > 0 else cap
+        if cap > 0:
+            cap = max(cap, self.facts.least_cap)
         return self.facts.defaults | self.protocol.write_request(Prompt(messages=turns, cap=cap, **options))
 
-    def ask(self, prompt: str | list[Json] = ONE_WORD, *, max_tokens: int = 4, **fields: Any) -> Json:
-        """As `write`, with the messages and the other fields in the protocol's own form."""
+    def ask(self, prompt: str | list[Json] = ONE_WORD, **fields: Any) -> Json:
+        """As `write`, with the messages, the cap and the other fields in the protocol's own form."""
+        cap = fields.pop(self.protocol.cap_field, SMALL_CAP)
         if isinstance(prompt, str):
-            return self.write(prompt, cap=max_tokens) | fields
-        return self.write(cap=max_tokens) | {self.protocol.history_field: prompt} | fields
+            return self.write(prompt, cap=cap) | fields
+        return self.write(cap=cap) | {self.protocol.history_field: prompt} | fields
 
     def bare(self, model: str, prompt: str = ONE_WORD, *, cap: int = 1) -> Json:
         """A request for any model, without the reasoning effort that was learned for this one."""
         return self.write(prompt, cap=cap, model=model, effort=None)
 
-    async def send(self, body: Json | bytes | None, cause: str = "chat", **how: Any) -> Reply:
+    async def send(self, body: Body, cause: str = ORDINARY, **how: Any) -> Reply:
         """Send a request, and retry it while the gateway fails in a way that may pass."""
-        return (await self.judged(body, cause, **how))[0]
+        reply, _ = await self.judged(body, cause, **how)
+        return reply
 
-    async def both(self, body: Json, cause: str = "chat", **how: Any) -> tuple[Reply, Reply]:
+    async def both(self, body: Json, cause: str = ORDINARY, **how: Any) -> tuple[Reply, Reply]:
         """Send a request plain and streamed, since many faults show in one mode only."""
         plain, streamed = await together(self.send(body | mode, cause, **how) for mode in MODES)
         return plain, streamed
 
     async def judged(
         self,
-        body: Json | bytes | None,
+        body: Body,
         cause: str,
         *,
         path: str = "",
@@ -104,45 +101,86 @@ class Gateway:
         headers: Headers | None = None,
         authorization: str | None = None,
         options: SendOptions = USUAL,
+        stage: Stage | None = None,
+        hang_up: Action | None = None,
         **why: Any,
     ) -> Judged:
-        """As `send`, with what the rules made of it. `why` holds the intent's other fields."""
+        """As `send`, with what the rules made of it. `why` holds the intent's other fields.
+
+        The request is first fitted to what the model takes, and bounded in cost. If it cannot be, it is not
+        sent, and the reply has no status. `stage` is where its retries start, if `options` does not say enough.
+        """
         path = path or self.protocol.path
-        sent = self.session.target.request_headers(self.protocol)
-        if authorization is not None:
-            sent = {name: value for name, value in sent.items() if name not in KEY_HEADERS}
-            sent |= self.protocol.auth_headers(authorization.removeprefix("Bearer ")) if authorization else {}
-        if body is not None:
-            sent["content-type"] = "application/json"
-        data = msgspec.json.encode(body) if isinstance(body, dict) else body
         method = method or ("GET" if body is None else "POST")
-        request = Request(method, self.session.target.url(path), sent | (headers or {}), data)
+        head = Request(method, self.session.target.url(path), self._headers(body, authorization) | (headers or {}))
         intent = Intent(why.pop("kind", "valid"), cause, self.case, self.model, protocol=self.protocol.name, **why)
-        kind = Kind(path, intent.kind, as_dict(body).get("stream") is True, "tools" in as_dict(body))
-        control = self.for_case("control").control
-        return await Delivery(self.session, self.facts.health, request, intent, options, kind, control).run()
+        draft = Outgoing(head, intent, options)
+        stage = stage or ("shared" if options.retry else "once")
 
-    async def control(self, *, first: bool = False) -> Reply:
-        """The plainest request, until it works. If it never does, the fault is no one request's, and the run ends."""
-        backoff, patience = 0.25, self.session.patience
-        for attempt in itertools.count(1):
-            reply = await self.send(
-                self.write(), "control", options=SendOptions(retry=False, slot=False), attempt=attempt
-            )
-            if not reply.failure and (first or reply.ok):
-                return reply
-            wait = advised_wait(reply) or backoff
-            if attempt >= _worth_trying(reply, first) or wait > patience:
+        judged = Reply(Exchange(head, None, "abandoned", "it was not sent", intent)), Outcomes()
+        previous = None
+        for _ in range(MOST_ADAPTATIONS):
+            outgoing = self._prepare(draft, body, path)
+            if outgoing is None or outgoing.request == previous:
                 break
-            await self.session.budget.sleep(wait)
-            backoff, patience = min(2 * backoff, 16), patience - wait
-        if not first:
-            self.session.budget.stop(IncompleteError(f"the control request stopped working: {reply.gist}"))
-        return reply
+            previous = outgoing.request
+            kind = RequestKind(path, intent.kind, as_dict(body).get("stream") is True, "tools" in as_dict(body))
+            judged = await Delivery(self.session, self.facts.health, outgoing, kind, self._control, hang_up).run(stage)
+            if judged[0].status != 400:
+                break
+        return judged
+
+    async def control(self) -> Reply:
+        """The plainest request, until it works. If it never does, the fault is no one request's, and the run ends."""
+        return await self.send(self.write(), "control", options=SendOptions(slot=False), stage="control")
+
+    async def ask_after(self, hang_up: Action, cause: str) -> Reply:
+        """Hang up on a stream, and then send the plainest request. Both are repeated while that request fails."""
+
+        async def hang_up_and_wait() -> None:
+            await hang_up()
+            await self.session.budget.sleep(TIME_TO_NOTICE)
+
+        return await self.send(self.write(), cause, stage="after hang-up", hang_up=hang_up_and_wait)
+
+    async def _control(self) -> None:
+        await self.for_case("control").control()
+
+    def _headers(self, body: Body, authorization: str | None) -> Headers:
+        """`authorization` replaces the key, and "" leaves it out."""
+        headers = self.session.target.request_headers(self.protocol)
+        if authorization is not None:
+            headers = {name: value for name, value in headers.items() if name not in KEY_HEADERS}
+        if authorization:
+            headers |= self.session.target.auth_headers(self.protocol, authorization.removeprefix("Bearer "))
+        if body is not None:
+            headers["content-type"] = "application/json"
+        return headers
+
+    def _prepare(self, draft: Outgoing, body: Body, path: str) -> Outgoing | None:
+        """The request as it will be sent, or None if it must not be."""
+        if path.partition("?")[0] != self.protocol.path:
+            return _with_body(draft, body)
+        if not isinstance(body, dict):
+            return replace(_with_body(draft, body), allowance=self._allowance_of_bytes(body or b""))
+        learner = self.facts.learner
+        adapted = learner.adapt(body, draft.intent) if learner else body
+        if adapted is None:
+            return None
+        bounded = ceiling.bound(adapted, self.contract, self.facts, is_strict=self.session.budget.limits_tokens)
+        if bounded is None:
+            self.facts.withhold(draft.intent, ceiling.HIDDEN_REASONING)
+            return None
+        adapted, allowance = bounded
+        return replace(_with_body(draft, adapted), allowance=allowance, review=learner.review if learner else None)
+
+    def _allowance_of_bytes(self, body: bytes) -> Allowance:
+        """Bytes are sent as they are, so only their own cap and a hang-up can bound them."""
+        fields = as_dict(parse_json(body)[0])
+        bounded = ceiling.bound(fields, self.contract, self.facts, is_strict=self.session.budget.limits_tokens)
+        return bounded[1] if bounded else Allowance(ceiling.UNCAPPED, hang_up_after=0)
 
 
-def _worth_trying(reply: Reply, first: bool) -> int:
-    """How many attempts a control that fails in this way deserves."""
-    if reply.status in DENIED or (not reply.status and "Connect" in reply.failure):
-        return 1 if first else 2
-    return 2 if reply.exchange.ending == "timeout" else 20 if reply.status == 429 else 6
+def _with_body(draft: Outgoing, body: Body) -> Outgoing:
+    data = msgspec.json.encode(body) if isinstance(body, dict) else body
+    return replace(draft, request=replace(draft.request, body=data))

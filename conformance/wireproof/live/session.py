@@ -3,23 +3,37 @@
 import math
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from typing import Literal
 
 import httpx
+from msgspec import Struct
 from msgspec.structs import replace
 
 from wireproof.config import Settings
 from wireproof.contract import Contracts
 from wireproof.errors import IncompleteError
-from wireproof.live import transport
-from wireproof.live.accounts import Books
-from wireproof.live.budget import Budget, reservation
-from wireproof.live.pacing import advised_wait
+from wireproof.live import cleanup, transport
+from wireproof.live.budget import POLL_INTERVAL, Budget, Cost
 from wireproof.live.slots import Slots
 from wireproof.live.target import Target
+from wireproof.live.usage import UsageStore
+from wireproof.protocols import PROTOCOLS
 from wireproof.reply import Reply
 from wireproof.rules import Outcomes
 from wireproof.wire.exchange import Exchange, Intent, Request
-from wireproof.wire.values import as_text
+
+Judged = tuple[Reply, Outcomes]
+# Why a refusal of a valid request is no fault of the gateway's.
+Excuse = Literal["unsupported by the model", "the cap ran out"]
+
+LONGEST_PATIENCE = 80  # seconds
+PATIENCE_IN_TIMEOUTS = 10
+WAIT_WORTH_ANNOUNCING = 3  # seconds
+MOST_LINGERING = 3  # streams that stay open after their end, before we stop waiting for that
+SHORT_GRACE = 0.1  # seconds
+NO_TIME_LEFT = 0.05  # seconds of the budget
+CLEANUP_TIMEOUT = 5  # seconds
+GONE = (404, 410)
 
 
 @dataclass(frozen=True)
@@ -28,12 +42,30 @@ class SendOptions:
 
     retry: bool = True
     paced: bool = True
-    abandon: bool = False
+    abandon: bool = False  # hang up as soon as the model has begun to write
     slot: bool = True  # whether it waits for, and holds, one of the concurrent slots
     stall: float = 0  # extra seconds that it is meant to take
+    timeout: float = math.inf  # seconds, if it deserves less than the run's timeout
 
 
 USUAL, ONCE = SendOptions(), SendOptions(retry=False)
+
+
+class Allowance(Struct, frozen=True):
+    """The output that one request may cost."""
+
+    tokens: int = 0  # reserved before it is sent
+    hang_up_after: int | None = None  # tokens of a stream
+
+
+class Outgoing(Struct, frozen=True):
+    """A request that is ready to be sent."""
+
+    request: Request
+    intent: Intent
+    options: SendOptions = USUAL
+    allowance: Allowance = Allowance()
+    review: Callable[[Reply], Excuse | None] | None = None  # sees each reply before it is stored
 
 
 @dataclass(repr=False)
@@ -43,73 +75,151 @@ class Session:
     target: Target
     client: httpx.AsyncClient
     observe: Callable[[Exchange], Outcomes]  # stores and judges each exchange as it arrives
-    books: Books
-    announce: Callable[[str], None] = lambda text: None  # for a wait long enough to wonder at
+    usage: UsageStore
+    announce: Callable[[str], None] | None = None  # tells the user of a long wait
     upstream_sides: Callable[[Request], Awaitable[tuple[Exchange, ...]]] | None = None
     shrunk: dict[str, Exchange] = field(default_factory=dict)  # by rule: a failing drawn request, made small
-    timeouts: int = 0
+    endless: int = 0  # requests that never ended
+    leftovers: dict[str, Outgoing] = field(default_factory=dict)  # by URL: the request that deletes each
+    failed_under_load: dict[tuple[str, str], Outgoing] = field(default_factory=dict)  # by protocol and rule
+    failed_alone: set[tuple[str, str]] = field(default_factory=set)
 
     def __post_init__(self) -> None:
-        self.budget = Budget(self.settings, self.books)
+        self.budget = Budget(self.settings, self.usage)
         self.slots = Slots(self.settings.concurrency)
-        self._announced, self._lingered = False, 0
+        self._has_announced = False
+        self._lingered = 0
+        self._started = 0  # attempts
+        self._in_flight = 0
 
     @property
     def patience(self) -> float:
         """The seconds that one request may spend waiting to be retried."""
-        return min(80, 10 * self.settings.timeout)
+        return min(LONGEST_PATIENCE, PATIENCE_IN_TIMEOUTS * self.settings.timeout)
 
-    async def _take_turn(self, model: str, paced: bool) -> tuple[str, float]:
-        """Wait until a model's rate limit has room, and count one request against it."""
-        while True:
-            with self.books() as accounts:
-                model = model or next(reversed(accounts.windows), "")  # the model list may count against a limit too
-                window = accounts.window(model)
-                if not paced or (wait := window.wait()) <= 0:
-                    self._announced = False
-                    return model, window.take()
-            if wait > 3 and window.is_idle and not self._announced:
-                self._announced = True
-                self.announce(f"Waiting {wait:.0f} s for the rate limit")
-            await self.budget.sleep(min(wait, 0.1))  # an answer in flight may bring better news
-
-    async def _perform(self, request: Request, options: SendOptions, tokens: int) -> Exchange:
-        timeout = min(self.settings.timeout + options.stall, self.budget.seconds_left)
-        grace = transport.GRACE if self._lingered < 3 else 0.1  # by then it is known that streams stay open
-        exchange = await transport.perform(
-            self.client, request, timeout, tokens=tokens, abandon=options.abandon, grace=grace
-        )
-        self._lingered += exchange.ending == "lingered"
-        return replace(exchange, upstream=await self.upstream_sides(request)) if self.upstream_sides else exchange
-
-    async def attempt(self, request: Request, intent: Intent, options: SendOptions) -> tuple[Reply, Outcomes]:
-        """Pace, reserve, send, redact, store and judge."""
-        model, sent = await self._take_turn(intent.model, options.paced)
-        reserved = reservation(request)
-        self.budget.reserve(reserved)
-        exchange = await self._perform(request, options, reserved)
-        is_cut_by_budget = exchange.ending == "timeout" and self.budget.seconds_left < 0.05
-        intent = replace(intent, dispensable=True) if is_cut_by_budget else intent
-        reply = Reply(self.target.redactor.scrub(replace(exchange, intent=intent)))
-        with self.books() as accounts:
-            accounts.window(model).finish(sent)
-            if reply.model == model and reply.status != 401:  # other models and keys have windows of their own
-                accounts.learn(model, sent, reply)
-        self.budget.settle(reserved, 0 if reply.refused else reply.output_tokens or reserved)
+    async def attempt(self, outgoing: Outgoing) -> Judged:
+        """Reserve, pace, send, redact, store and judge."""
+        may_leave_something = outgoing.allowance.tokens and outgoing.intent.protocol in cleanup.FINDERS
+        reserved = Cost(2 if may_leave_something else 1, outgoing.allowance.tokens)  # its deletion is a request too
+        await self.budget.reserve(reserved)
+        spent = reserved
+        try:
+            exchange, was_alone = await self._perform(outgoing)
+            is_cut_by_budget = exchange.ending == "timeout" and self.budget.seconds_left < NO_TIME_LEFT
+            intent = replace(outgoing.intent, dispensable=True) if is_cut_by_budget else outgoing.intent
+            reply, excuse = self._read(replace(exchange, intent=intent), outgoing)
+            spent = Cost(2 if self._note_leftover(reply, outgoing) else 1, _tokens_spent(reply, excuse, reserved))
+        finally:
+            self.budget.settle(reserved, spent)
         outcomes = self.observe(reply.exchange)
+        self._note_failures(reply, outcomes, outgoing, was_alone=was_alone)
         if is_cut_by_budget:
             self.budget.check(math.inf)
-        if (
-            reply.code in self.contracts[intent.protocol].profile.exhausted
-            and intent.kind != "scripted"
-            and not intent.other_model
-        ):
-            quota = f"the quota for {intent.model}" if intent.model else "the quota"
-            self.budget.stop(IncompleteError(f"{quota} is spent ({reply.code}){_reset_time(reply)}"))
+        if self.budget.limits_tokens and spent.tokens > reserved.tokens:
+            self.budget.stop(overspent(spent.tokens, reply.options.cap or reserved.tokens))
         return reply, outcomes
 
+    async def clean_up(self, url: str) -> None:
+        """Delete one leftover. The request was reserved along with it, so it goes even if the run has stopped."""
+        outgoing = self.leftovers.pop(url)
+        limits = transport.Limits(min(self.settings.timeout, CLEANUP_TIMEOUT))
+        exchange = await transport.perform(self.client, outgoing.request, PROTOCOLS[outgoing.intent.protocol], limits)
+        self.observe(self.target.redactor.scrub(replace(exchange, intent=outgoing.intent)))
 
-def _reset_time(reply: Reply) -> str:
-    if moment := as_text(reply.error.get("resets_at")):
-        return f"; it resets at {moment[:40]}"
-    return f"; it resets in {wait:.0f} s" if (wait := advised_wait(reply)) else ""
+    async def _take_turn(self, model: str, *, paced: bool) -> tuple[str, float]:
+        """Wait until a rate limit has room for one request. Returns the limit's model, and the sending time."""
+        while True:
+            with self.usage() as usage:
+                model = model or next(reversed(usage.windows), "")  # the model list may count against a limit too
+                window = usage.window(model)
+                wait = window.wait() if paced else 0
+                if wait <= 0:
+                    self._has_announced = False
+                    return model, window.start()
+            if self.announce and wait > WAIT_WORTH_ANNOUNCING and window.is_idle and not self._has_announced:
+                self._has_announced = True
+                self.announce(f"Waiting {wait:.0f} s for the rate limit")
+            await self.budget.sleep(min(wait, POLL_INTERVAL))  # an answer in flight may raise the allowance
+
+    def _limits(self, outgoing: Outgoing) -> transport.Limits:
+        options = outgoing.options
+        return transport.Limits(
+            timeout=min(self.settings.timeout + options.stall, options.timeout, self.budget.seconds_left),
+            tokens=outgoing.allowance.tokens,
+            hang_up_after=0 if options.abandon else outgoing.allowance.hang_up_after,
+            grace=transport.GRACE if self._lingered < MOST_LINGERING else SHORT_GRACE,
+        )
+
+    async def _perform(self, outgoing: Outgoing) -> tuple[Exchange, bool]:
+        """The exchange, and whether nothing else was in flight at any time during it."""
+        request, protocol = outgoing.request, PROTOCOLS[outgoing.intent.protocol]
+        model, sent = await self._take_turn(outgoing.intent.model, paced=outgoing.options.paced)
+        began_alone = not self._in_flight
+        self._started += 1
+        number = self._started
+        self._in_flight += 1
+        try:
+            exchange = await transport.perform(self.client, request, protocol, self._limits(outgoing))
+        finally:
+            self._in_flight -= 1
+            with self.usage() as usage:
+                usage.window(model).finish(sent)
+        was_alone = began_alone and self._started == number
+        self._read_rate_limit(exchange, outgoing, model, sent)
+        if exchange.ending == "lingered":
+            self._lingered += 1
+        if self.upstream_sides:
+            exchange = replace(exchange, upstream=await self.upstream_sides(request))
+        return exchange, was_alone
+
+    def _read_rate_limit(self, exchange: Exchange, outgoing: Outgoing, model: str, sent: float) -> None:
+        response = exchange.response
+        if not (response and any("ratelimit" in name for name in response.headers or ())):
+            return
+        head = Reply(replace(exchange, response=replace(response, body=b""), intent=outgoing.intent))
+        if head.model == model and head.status != 401:  # other models and keys have windows of their own
+            with self.usage() as usage:
+                usage.read_rate_limit(model, sent, head)
+
+    def _read(self, exchange: Exchange, outgoing: Outgoing) -> tuple[Reply, Excuse | None]:
+        """Redact and parse. A valid request whose refusal is excused is stored as one that may be refused."""
+        reply = Reply(self.target.redactor.scrub(exchange))
+        excuse = outgoing.review(reply) if outgoing.review else None
+        if excuse and reply.intent and reply.intent.kind == "valid":
+            reply = Reply(replace(reply.exchange, intent=replace(reply.intent, kind="optional")))
+        return reply, excuse
+
+    def _note_leftover(self, reply: Reply, outgoing: Outgoing) -> bool:
+        """Keep track of what is stored at the gateway. Returns whether this request stored something."""
+        request, intent = outgoing.request, outgoing.intent
+        if request.method == "DELETE" and (reply.ok or reply.status in GONE):
+            self.leftovers.pop(request.url, None)
+        path = cleanup.leftover_path(reply)
+        if not path:
+            return False
+        deletion = Request("DELETE", self.target.url(path), self.target.request_headers(reply.protocol))
+        why = Intent("optional", "clean-up", "clean-up", intent.model, dispensable=True, protocol=intent.protocol)
+        self.leftovers[deletion.url] = Outgoing(deletion, why)
+        return True
+
+    def _note_failures(self, reply: Reply, outcomes: Outcomes, outgoing: Outgoing, *, was_alone: bool) -> None:
+        """Remember, for each broken rule, a request that can be sent again to see whether load is the cause."""
+        can_repeat = outgoing.options == USUAL and outgoing.intent.kind != "scripted"
+        for rule in outcomes.failed:
+            key = (reply.protocol.name, rule)
+            if was_alone:
+                self.failed_alone.add(key)
+            elif can_repeat:
+                self.failed_under_load.setdefault(key, outgoing)
+
+
+def overspent(tokens: int, cap: int) -> IncompleteError:
+    return IncompleteError(
+        f"the gateway spent {tokens} output tokens on a request capped at {cap}, so --max-output-tokens cannot be kept"
+    )
+
+
+def _tokens_spent(reply: Reply, excuse: Excuse | None, reserved: Cost) -> int:
+    if reply.refused and excuse != "the cap ran out":
+        return 0
+    return reply.output_tokens or reserved.tokens

@@ -1,121 +1,100 @@
-"""One request, recorded as an exchange, within one deadline and one size cap."""
+"""Sending one request, and reading its response within one deadline."""
 
 import asyncio
-import re
-import time
-import zlib
+from dataclasses import dataclass
 
 import httpx
 
-from wireproof.wire.compression import GZIP_OR_ZLIB
-from wireproof.wire.exchange import Ending, Exchange, Request, Response, Timing, fold_headers
+from wireproof.live.recorder import Recorder, raw_headers
+from wireproof.protocols.base import WireProtocol
+from wireproof.wire import sse
+from wireproof.wire.exchange import Exchange, Request
+from wireproof.wire.frames import frames_of
 
-SIZE_LIMIT, LINE_LIMIT = 4 << 20, 4000  # and 1 KiB and 8 lines more for each token of the cap
-KEPT_OF_ENDLESS = 32 << 10
-GRACE = 1.5  # seconds for a body to end after [DONE]
-_DONE = re.compile(rb"[\r\n]data: ?\[DONE\]")
-_OUTPUT = re.compile(rb'"(content|reasoning|reasoning_content)": ?"[^"]')
+__all__ = ["GRACE", "Limits", "Recorder", "estimate_tokens", "perform", "raw_headers"]
 
-
-class Recorder:
-    """Builds an exchange from bytes as they arrive. It inflates gzip itself, so that a bomb meets the cap."""
-
-    def __init__(self, request: Request, limit: int, lines: int) -> None:
-        self._request, self._limit, self._lines_left = request, limit, lines
-        self._started, self._clock = time.time(), time.monotonic()
-        self._head: Response | None = None
-        self._head_at = 0.0
-        self._inflater: zlib._Decompress | None = None
-        self._arrivals: list[tuple[int, float]] = []
-        self.body = bytearray()
-        self.ending: Ending = "complete"
-        self.detail = ""
-
-    def _now(self) -> float:
-        return round(time.monotonic() - self._clock, 4)
-
-    def begin(self, status: int, headers: list[tuple[str, str]]) -> None:
-        folded = fold_headers(headers)
-        self._head, self._head_at = Response(status, folded, b""), self._now()
-        if folded.get("content-encoding", "").lower() in ("gzip", "deflate"):
-            self._inflater = zlib.decompressobj(GZIP_OR_ZLIB)
-
-    def add(self, data: bytes) -> bool:
-        """Take more bytes, and say whether there is any use in more."""
-        while data and self.ending == "complete":
-            try:
-                plain = self._inflater.decompress(data, self._limit + 1) if self._inflater else data
-            except zlib.error as error:
-                self.end("undecodable", str(error))
-                break
-            data = self._inflater.unused_data if self._inflater else b""
-            if self._inflater and self._inflater.eof:  # another gzip member may follow
-                self._inflater = zlib.decompressobj(GZIP_OR_ZLIB)
-            self.body += plain
-            if plain and self._arrivals and self._now() - self._arrivals[-1][1] < 0.001:
-                self._arrivals[-1] = (len(self.body), self._arrivals[-1][1])
-            elif plain:
-                self._arrivals.append((len(self.body), self._now()))
-            if len(self.body) > self._limit:
-                self.end("oversize", f"more than {self._limit >> 20} MiB")
-            self._lines_left -= plain.count(b"\n") or plain.count(b"\r")
-            if self._lines_left < 0 and not self.body[:64].lstrip().startswith(b"{"):
-                self.end("oversize", "thousands of lines")
-        return self.ending == "complete"
-
-    def end(self, ending: Ending, detail: str = "") -> None:
-        if self.ending == "complete":
-            self.ending, self.detail = ending, detail
-
-    def fail(self, error: Exception) -> None:
-        self.end("cut", f"{type(error).__name__}: {error}".removesuffix(": ")[:300])
-
-    def exchange(self) -> Exchange:
-        body, arrivals = bytes(self.body), self._arrivals
-        if self.ending in ("oversize", "timeout", "lingered") and len(body) > KEPT_OF_ENDLESS:
-            done = _DONE.search(body)
-            # The cut leaves no half of a word behind, since that might be half of a secret.
-            body = body[: done.end() + 4] if done else re.sub(rb"[\w\\%+/=.-]{1,512}\Z", b"", body[:KEPT_OF_ENDLESS])
-            arrivals = [arrival for arrival in arrivals if arrival[0] <= len(body)]
-        response = self._head and Response(self._head.status, self._head.headers, body)
-        timing = Timing(round(self._started, 4), self._head_at, self._now(), arrivals)
-        return Exchange(self._request, response, self.ending, self.detail, timing=timing)
+MOST_BYTES, BYTES_PER_TOKEN = 4 << 20, 1 << 10
+MOST_LINES, LINES_PER_TOKEN = 4000, 8
+GRACE = 1.5  # seconds for a body to end after the frame that ends its stream
+LONG_TOKEN = 8  # bytes; real text has more tokens than its length divided by this
 
 
-def raw_headers(response: httpx.Response) -> list[tuple[str, str]]:
-    return [(name.decode("latin-1"), value.decode("latin-1")) for name, value in response.headers.raw]
+@dataclass(frozen=True)
+class Limits:
+    """When to stop reading a response."""
+
+    timeout: float
+    tokens: int = 0  # the output that is expected, which raises the limits on size
+    hang_up_after: int | None = None  # output tokens of a stream; 0 hangs up at its first output
+    grace: float = GRACE
 
 
-async def perform(
-    client: httpx.AsyncClient,
-    request: Request,
-    timeout: float,
-    *,
-    tokens: int = 0,
-    abandon: bool = False,
-    grace: float = GRACE,
-) -> Exchange:
-    """Send one request. With `abandon`, hang up as soon as the model has begun to write."""
-    recorder, done = Recorder(request, SIZE_LIMIT + (tokens << 10), LINE_LIMIT + 8 * tokens), False
+def estimate_tokens(output: str) -> int:
+    """A lower bound on the tokens in some output, whatever the tokenizer."""
+    return max(len(output.split()), -(-len(output.encode(errors="replace")) // LONG_TOKEN))
+
+
+class StreamWatcher:
+    """Follows a body as it grows, to see where its stream ends and how much the model has written."""
+
+    def __init__(self, protocol: WireProtocol, *, counts_output: bool) -> None:
+        self._protocol = protocol
+        self._counts_output = counts_output
+        self._parser = sse.Parser()
+        self._bytes_read = 0
+        self._events_read = 0
+        self.output = ""
+        self.end: int | None = None  # the offset after the frame that ends the stream
+
+    def follow(self, body: bytearray) -> None:
+        self._parser.feed(bytes(body[self._bytes_read :]))
+        self._bytes_read = len(body)
+        frames = frames_of(self._parser.events[self._events_read :], self._events_read + 1)
+        self._events_read += len(frames)
+        for frame in frames:
+            kind = self._protocol.classify(frame)
+            if kind == "end":
+                self.end = frame.event.end
+                return
+            if kind == "event" and self._counts_output:
+                self.output += self._protocol.read_frame(frame).output
+
+
+async def perform(client: httpx.AsyncClient, request: Request, protocol: WireProtocol, limits: Limits) -> Exchange:
+    """Send one request. A failure of the connection is part of the exchange, and is not raised."""
+    most_bytes = MOST_BYTES + BYTES_PER_TOKEN * limits.tokens
+    recorder = Recorder(request, most_bytes, MOST_LINES + LINES_PER_TOKEN * limits.tokens)
+    watcher = StreamWatcher(protocol, counts_output=limits.hang_up_after is not None)
     outgoing = httpx.Request(request.method, request.url, headers=request.headers, content=request.body)
     try:
-        async with asyncio.timeout(timeout) as deadline:
+        async with asyncio.timeout(limits.timeout) as deadline:
             response = await client.send(outgoing, stream=True)
             try:
-                recorder.begin(response.status_code, raw_headers(response))
-                async for data in response.aiter_raw():
-                    seen = max(len(recorder.body) - 32, 0)
-                    if not recorder.add(data):
-                        break
-                    if not done and (done := _DONE.search(recorder.body, seen) is not None):
-                        deadline.reschedule(asyncio.get_running_loop().time() + grace)
-                    if abandon and not done and recorder.body[:1] != b"{" and _OUTPUT.search(recorder.body, seen):
-                        recorder.end("abandoned")
-                        break
+                await _read(response, recorder, watcher, limits, deadline)
             finally:
                 await response.aclose()
     except TimeoutError:
-        recorder.end("lingered" if done else "timeout", "" if done else f"no end within {timeout:.3g} s")
+        if watcher.end:
+            recorder.end("lingered")
+        else:
+            recorder.end("timeout", f"no end within {limits.timeout:.3g} s")
     except (httpx.HTTPError, OSError) as error:
         recorder.fail(error)
-    return recorder.exchange()
+    return recorder.exchange(watcher.end)
+
+
+async def _read(
+    response: httpx.Response, recorder: Recorder, watcher: StreamWatcher, limits: Limits, deadline: asyncio.Timeout
+) -> None:
+    recorder.begin(response.status_code, raw_headers(response))
+    async for data in response.aiter_raw():
+        if not recorder.add(data):
+            return
+        if watcher.end:
+            continue
+        watcher.follow(recorder.body)
+        if watcher.end:
+            deadline.reschedule(asyncio.get_running_loop().time() + limits.grace)
+        elif limits.hang_up_after is not None and estimate_tokens(watcher.output) > limits.hang_up_after:
+            recorder.end("abandoned")
+            return
