@@ -36,6 +36,11 @@ class Budget:
         return self._settings.max_output_tokens is not None
 
     @property
+    def tokens_left(self) -> float:
+        with self._store() as usage:
+            return (self._settings.max_output_tokens or math.inf) - usage.tokens
+
+    @property
     def seconds_left(self) -> float:
         return self._deadline - time.monotonic()
 

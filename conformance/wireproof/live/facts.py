@@ -39,7 +39,6 @@ class Facts:
     embedding_model: str = ""
     toolless_model: str = ""
     catalog_served: bool = False
-    pool: list[Json] = field(default_factory=list)  # its drawn requests
     health: Health = field(default_factory=Health)
     learner: Learner | None = None
     withheld: dict[tuple[str, str, str], str] = field(default_factory=dict)  # why, by case, kind and cause

@@ -16,11 +16,12 @@ from wireproof.live.facts import Facts
 from wireproof.live.health import RequestKind
 from wireproof.live.retry import Stage
 from wireproof.live.session import USUAL, Allowance, Judged, Outgoing, SendOptions, Session
+from wireproof.protocols import DEFAULT
 from wireproof.redaction.credentials import KEY_HEADERS
 from wireproof.reply import Reply
 from wireproof.rules import Outcomes
 from wireproof.wire.exchange import Exchange, Headers, Intent, Json, Request
-from wireproof.wire.values import as_dict, parse_json
+from wireproof.wire.values import as_dict, as_text, parse_json
 
 __all__ = ["MODES", "ONE_WORD", "Facts", "Gateway", "together"]
 
@@ -71,8 +72,8 @@ class Gateway:
         return self.facts.defaults | self.protocol.write_request(Prompt(messages=turns, cap=cap, **options))
 
     def ask(self, prompt: str | list[Json] = ONE_WORD, **fields: Any) -> Json:
-        """As `write`, with the messages, the cap and the other fields in the protocol's own form."""
-        cap = fields.pop(self.protocol.cap_field, SMALL_CAP)
+        """As `write`, with the messages and other fields in the protocol's own form, and the cap as in the default."""
+        cap = fields.pop(DEFAULT.cap_field, SMALL_CAP)
         if isinstance(prompt, str):
             return self.write(prompt, cap=cap) | fields
         return self.write(cap=cap) | {self.protocol.history_field: prompt} | fields
@@ -112,12 +113,14 @@ class Gateway:
         """
         path = path or self.protocol.path
         method = method or ("GET" if body is None else "POST")
-        head = Request(method, self.session.target.url(path), self._headers(body, authorization) | (headers or {}))
+        url = self.session.target.url(path, self._other_model(body))
+        head = Request(method, url, self._headers(body, authorization) | (headers or {}))
         intent = Intent(why.pop("kind", "valid"), cause, self.case, self.model, protocol=self.protocol.name, **why)
-        draft = Outgoing(head, intent, options)
+        review = self.facts.learner.review if self.facts.learner else None
+        draft = Outgoing(head, self._as_stored(intent), options, review=review)
         stage = stage or ("shared" if options.retry else "once")
 
-        judged = Reply(Exchange(head, None, "abandoned", "it was not sent", intent)), Outcomes()
+        judged = Reply(Exchange(head, None, "abandoned", "it was not sent", draft.intent)), Outcomes()
         previous = None
         for _ in range(MOST_ADAPTATIONS):
             outgoing = self._prepare(draft, body, path)
@@ -143,6 +146,25 @@ class Gateway:
 
         return await self.send(self.write(), cause, stage="after hang-up", hang_up=hang_up_and_wait)
 
+    def can_afford(self, tokens: int) -> bool:
+        """Whether the token budget has room for this much, for a case that is better skipped than cut short."""
+        return tokens <= self.session.budget.tokens_left
+
+    def _other_model(self, body: Body) -> str:
+        asked = as_text(as_dict(body).get("model"))
+        return "" if asked == self.model else asked
+
+    def _as_stored(self, intent: Intent) -> Intent:
+        """An intent with no secret in it, whose models are named as the model list has them."""
+        context, target = intent.context, self.session.target
+        if context.unstopped:
+            context = replace(context, unstopped=target.redactor.text(context.unstopped))
+        if target.deployment:  # the list has no deployments
+            context = replace(context, models=())
+        elif context.models == (self.model,):
+            context = replace(context, models=(self.facts.entry.get("id", self.model),))
+        return replace(intent, context=context)
+
     async def _control(self) -> None:
         await self.for_case("control").control()
 
@@ -163,6 +185,9 @@ class Gateway:
             return _with_body(draft, body)
         if not isinstance(body, dict):
             return replace(_with_body(draft, body), allowance=self._allowance_of_bytes(body or b""))
+        if self.session.target.deployment and not as_text(body.get("model")) and body.get(self.protocol.history_field):
+            self.facts.withhold(draft.intent, "the URL names the model")
+            return None
         learner = self.facts.learner
         adapted = learner.adapt(body, draft.intent) if learner else body
         if adapted is None:
@@ -172,7 +197,7 @@ class Gateway:
             self.facts.withhold(draft.intent, ceiling.HIDDEN_REASONING)
             return None
         adapted, allowance = bounded
-        return replace(_with_body(draft, adapted), allowance=allowance, review=learner.review if learner else None)
+        return replace(_with_body(draft, adapted), allowance=allowance.plus(draft.options.spare_tokens))
 
     def _allowance_of_bytes(self, body: bytes) -> Allowance:
         """Bytes are sent as they are, so only their own cap and a hang-up can bound them."""
@@ -183,4 +208,6 @@ class Gateway:
 
 def _with_body(draft: Outgoing, body: Body) -> Outgoing:
     data = msgspec.json.encode(body) if isinstance(body, dict) else body
+    if data and draft.options.rewrite:
+        data = draft.options.rewrite(data)
     return replace(draft, request=replace(draft.request, body=data))

@@ -46,6 +46,8 @@ class SendOptions:
     slot: bool = True  # whether it waits for, and holds, one of the concurrent slots
     stall: float = 0  # extra seconds that it is meant to take
     timeout: float = math.inf  # seconds, if it deserves less than the run's timeout
+    spare_tokens: int = 0  # reserved beyond its cap, for a request that tests whether caps hold
+    rewrite: Callable[[bytes], bytes] | None = None  # changes the encoded body in a way that JSON values cannot
 
 
 USUAL, ONCE = SendOptions(), SendOptions(retry=False)
@@ -56,6 +58,9 @@ class Allowance(Struct, frozen=True):
 
     tokens: int = 0  # reserved before it is sent
     hang_up_after: int | None = None  # tokens of a stream
+
+    def plus(self, tokens: int) -> "Allowance":
+        return Allowance(self.tokens + tokens, self.hang_up_after and self.hang_up_after + tokens)
 
 
 class Outgoing(Struct, frozen=True):
@@ -117,14 +122,20 @@ class Session:
             self.budget.check(math.inf)
         if self.budget.limits_tokens and spent.tokens > reserved.tokens:
             self.budget.stop(overspent(spent.tokens, reply.options.cap or reserved.tokens))
-        return reply, outcomes
+        return _as_received(reply, exchange), outcomes
 
-    async def clean_up(self, url: str) -> None:
-        """Delete one leftover. The request was reserved along with it, so it goes even if the run has stopped."""
-        outgoing = self.leftovers.pop(url)
+    async def clean_up(self) -> None:
+        """Delete what the run stored, until a deletion fails. These requests were reserved, so no stop holds them."""
         limits = transport.Limits(min(self.settings.timeout, CLEANUP_TIMEOUT))
-        exchange = await transport.perform(self.client, outgoing.request, PROTOCOLS[outgoing.intent.protocol], limits)
-        self.observe(self.target.redactor.scrub(replace(exchange, intent=outgoing.intent)))
+        while self.leftovers:
+            _, outgoing = self.leftovers.popitem()
+            protocol = PROTOCOLS[outgoing.intent.protocol]
+            exchange = await transport.perform(self.client, outgoing.request, protocol, limits)
+            reply, _ = self._read(replace(exchange, intent=outgoing.intent), outgoing)
+            self.observe(reply.exchange)
+            is_already_gone = reply.status in GONE and bool(reply.error)
+            if (reply.failure or reply.refused) and not is_already_gone:
+                self.leftovers.clear()
 
     async def _take_turn(self, model: str, *, paced: bool) -> tuple[str, float]:
         """Wait until a rate limit has room for one request. Returns the limit's model, and the sending time."""
@@ -217,6 +228,14 @@ def overspent(tokens: int, cap: int) -> IncompleteError:
     return IncompleteError(
         f"the gateway spent {tokens} output tokens on a request capped at {cap}, so --max-output-tokens cannot be kept"
     )
+
+
+def _as_received(reply: Reply, received: Exchange) -> Reply:
+    """A good reply without redaction, since scenarios send parts of it back. One that echoes the key stays redacted."""
+    stored = reply.exchange
+    if not reply.ok or stored.leaks or not received.response or received.response.body == reply.body:
+        return reply
+    return Reply(replace(stored, response=received.response))
 
 
 def _tokens_spent(reply: Reply, excuse: Excuse | None, reserved: Cost) -> int:

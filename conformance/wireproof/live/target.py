@@ -48,6 +48,7 @@ class Target:
         self._root = deployed[1] if deployed else self._prefix
 
         self.key = _key(settings, key)
+        self._bearer_only: set[str] = set()  # protocols whose own header for the key was refused
         self.legacy_key = _variable(LEGACY_KEY_ENV)
         self.headers = {name.strip().lower(): _header(name, value) for name, value in settings.headers.items()}
         self.basic_auth = _basic_auth(url)  # for a request that has no key
@@ -99,9 +100,16 @@ class Target:
 
     def auth_headers(self, protocol: WireProtocol, key: str) -> Headers:
         """Services that name a deployment or an `api-version` in the URL read the key from `api-key`."""
+        headers = (DEFAULT if protocol.name in self._bearer_only else protocol).auth_headers(key)
         if self.deployment or "api-version" in self._url.params:
-            return protocol.auth_headers(key) | {"api-key": key}
-        return protocol.auth_headers(key)
+            return headers | {"api-key": key}
+        return headers
+
+    def fall_back_to_bearer(self, protocol: WireProtocol) -> bool:
+        """From now on, send the key as a bearer token on this protocol. Returns whether that changes anything."""
+        before = self.request_headers(protocol)
+        self._bearer_only.add(protocol.name)
+        return self.request_headers(protocol) != before
 
     def request_headers(self, protocol: WireProtocol) -> Headers:
         own = {"user-agent": f"wireproof/{__version__}", "accept": "*/*", "accept-encoding": "gzip"}

@@ -1,91 +1,209 @@
-"""Before any case: see that the URL, key and model work, and learn what the model can do."""
+"""Before any case: see that the URL, the key and the protocol work, and choose the models."""
 
 import re
 import time
+from dataclasses import dataclass, field
 
+from wireproof.config import ALL
 from wireproof.contract import Contract
 from wireproof.errors import IncompleteError
-from wireproof.generate.shape import Shape
+from wireproof.generate.schema import RequestSchema
 from wireproof.live import transport
-from wireproof.live.gateway import Facts, Gateway, together
-from wireproof.live.pacing import advised_wait
-from wireproof.live.session import ONCE, Session
+from wireproof.live.budget import Cost
+from wireproof.live.gateway import MODES, Facts, Gateway, together
+from wireproof.live.session import SendOptions, Session
+from wireproof.protocols.base import WireProtocol
 from wireproof.reply import Reply
-from wireproof.scenarios.common.tools import offer_tools
-from wireproof.wire.exchange import Context, Json, Request
-from wireproof.wire.values import as_dict, as_list, as_text
+from wireproof.scenarios.learning import probes, refusals
+from wireproof.scenarios.learning.dialects import DIALECTS
+from wireproof.scenarios.learning.learner import ModelLearner
+from wireproof.scenarios.learning.models import RESOURCE_PREFIX, ModelList, says_not_chat
+from wireproof.wire.exchange import Context, Request
 
-ALL = "all"
-MOST_TRIED = 5  # listed models, in search of one that chats
-_NOT_CHAT = re.compile(
-    r"embed|rerank|whisper|tts|dall-e|diffusion|moderation|transcribe|realtime|image|\b(babbage|davinci|bge|voyage)\b",
-    re.IGNORECASE,
-)
-_SAYS_NOT_CHAT = re.compile(r"not_chat|not (a|support) chat")
+
+MOST_TRIED = 8  # listed models, in search of one that chats
+POLL_INTERVAL = 0.5  # seconds, while the gateway starts
+ROUTE_TIMEOUT = 5  # seconds for the refusal that shows whether a path exists
+PLAIN, STREAMED = MODES
+NO_SUCH_ROUTE = (404, 405, 501)
+MODEL_REFUSED = (400, 403, 404)  # after these, another listed model may do better
+BODY_REFUSED = (400, 422)
+
+
+class NotServedError(IncompleteError):
+    """The gateway has no endpoint for a protocol."""
+
+
+@dataclass
+class Prepared:
+    """The models of one protocol."""
+
+    gateways: list[Gateway] = field(default_factory=list)
+    unavailable: dict[str, str] = field(default_factory=dict)  # the reason, by model
 
 
 async def wait_until_up(session: Session) -> None:
     """Poll the model list, which is free, until something other than a 5xx answers."""
     deadline = time.monotonic() + session.settings.wait
-    request = Request(
-        "GET", session.target.url("/models"), session.target.request_headers(session.contracts.own.protocol)
-    )
+    protocol = session.contracts.own.protocol
+    request = Request("GET", session.target.url("/models"), session.target.request_headers(protocol))
     while (left := deadline - time.monotonic()) > 0:
-        session.budget.reserve(0)
-        exchange = await transport.perform(session.client, request, min(left, session.settings.timeout))
+        await session.budget.reserve(Cost())
+        limits = transport.Limits(min(left, session.settings.timeout))
+        exchange = await transport.perform(session.client, request, protocol, limits)
+        session.budget.settle(Cost(), Cost())
         if exchange.response and (exchange.response.status or 0) < 500:
             return
-        await session.budget.sleep(min(0.5, left))
+        await session.budget.sleep(min(POLL_INTERVAL, left))
 
 
-async def prepare(session: Session, contract: Contract) -> tuple[list[Gateway], dict[str, str]]:
-    """A gateway for each model that answers, and why any other does not. Raises if none does."""
-    named = list(dict.fromkeys(model for model in session.settings.models if model != ALL))
-    catalog, listed, picks_one = None, [], not session.settings.models
-    if picks_one or ALL in session.settings.models:
-        catalog = await _catalog(session, contract, [])
-        listed = _chat_models(session, catalog)[: MOST_TRIED if picks_one else None]
+async def prepare(session: Session, contract: Contract) -> Prepared:
+    """Find the models that answer on one protocol, and learn each. Raises if the URL or the key is wrong."""
+    preflight = _Preflight(session, contract)
+    if session.settings.models or session.target.deployment:
+        return await preflight.prepare_named()
+    return await preflight.pick_one()
 
-    ready, problems, shape = [], {}, Shape(contract)
-    for model in dict.fromkeys(named + listed):
-        gateway = Gateway(session, contract, model, Facts(defaults=dict(shape.required), least_cap=shape.least_cap))
-        control = await gateway.control(first=True)
-        if problem := _diagnosis(session, control):
+
+async def other_protocols_served(gateway: Gateway, others: list[WireProtocol]) -> list[str]:
+    """Which of these protocols have an endpoint. An empty request shows that, and costs no tokens."""
+
+    async def is_routed(path: str) -> bool:
+        reply = await gateway.send(
+            {},
+            "protocol served",
+            path=path,
+            headers=gateway.session.target.key_in_every_header(),
+            kind="optional",
+            deniable=True,
+            dispensable=True,
+            options=SendOptions(retry=False, timeout=ROUTE_TIMEOUT),
+        )
+        return reply.status in BODY_REFUSED
+
+    routed = await together(is_routed(protocol.path) for protocol in others)
+    if any(routed) and await is_routed("/wireproof-no-such-path"):  # it reads the body before the path
+        return []
+    return [protocol.name for protocol, is_served in zip(others, routed, strict=True) if is_served]
+
+
+class _Preflight:
+    def __init__(self, session: Session, contract: Contract) -> None:
+        self._session = session
+        self._contract = contract
+        self._schema = RequestSchema(contract)
+        self._problems: dict[str, str] = {}  # by model
+        self._has_route = False
+
+    async def prepare_named(self) -> Prepared:
+        """The models that the user named, with every listed one for `all`. Control requests go one at a time."""
+        session = self._session
+        named = [model for model in dict.fromkeys(session.settings.models) if model != ALL]
+        named = named or list(filter(None, [session.target.deployment]))
+        wants_all = ALL in session.settings.models and not session.target.deployment
+        models = await self._model_list([]) if wants_all else None
+        listed = [model for model in self._chat_models(models) if model not in named] if models else []
+        opened = [await self._open(model) for model in named]
+        opened += [await self._open_listed(model) for model in listed]
+        ready = [(gateway, control) for gateway, control in opened if _answers(control)]
+        if not ready:
+            return Prepared([], self._problems)
+        models = models or await self._model_list(named)
+        await together(self._learn(gateway, control, models) for gateway, control in ready)
+        unavailable = {model: why for model, why in self._problems.items() if model in named or not says_not_chat(why)}
+        return Prepared([gateway for gateway, _ in ready], unavailable)
+
+    async def pick_one(self) -> Prepared:
+        """The first listed model that answers and streams. If none streams, the first that answers."""
+        models = await self._model_list([])
+        candidates = self._chat_models(models)[:MOST_TRIED]
+        answering: list[Gateway] = []
+        for model in candidates:
+            gateway, control = await self._open_listed(model)
+            if _answers(control):
+                await self._learn(gateway, control, models)
+                if len(candidates) == 1 or await probes.takes_streams(gateway):
+                    return Prepared([gateway])
+                answering.append(gateway)
+            elif control.status not in MODEL_REFUSED:
+                break
+        return Prepared(answering[:1]) if answering else Prepared([], self._problems)
+
+    async def _learn(self, gateway: Gateway, control: Reply, models: ModelList) -> None:
+        await probes.learn_features(gateway, control, models, self._session.settings.facts_for(gateway.model))
+
+    def _gateway(self, model: str) -> Gateway:
+        contract = self._contract.for_model(model)
+        optional = DIALECTS[contract.protocol.name].defaults
+        defaults = {name: value for name, value in optional.items() if name in self._schema.fields}
+        facts = Facts(defaults=defaults | self._schema.required, least_cap=self._schema.least_cap)
+        facts.learner = ModelLearner(contract, facts, self._session.settings.facts_for(model))
+        return Gateway(self._session, contract, model, facts)
+
+    async def _open_listed(self, model: str) -> tuple[Gateway, Reply]:
+        gateway, control = await self._open(model)
+        if model.startswith(RESOURCE_PREFIX) and control.status in MODEL_REFUSED:
+            del self._problems[model]
+            return await self._open(model.removeprefix(RESOURCE_PREFIX))
+        return gateway, control
+
+    async def _open(self, model: str) -> tuple[Gateway, Reply]:
+        """Send a model its first request. Raises if the reply shows a problem that is not the model's."""
+        gateway, target = self._gateway(model), self._session.target
+        control = await self._first_control(gateway)
+        if control.status == 401 and target.fall_back_to_bearer(gateway.protocol):
+            control = await self._first_control(gateway)
+        if refused := refusals.named_parameter(control, DIALECTS[gateway.protocol.name].defaults):
+            del gateway.facts.defaults[refused]
+            control = await self._first_control(gateway)
+        if _lacks_route(control) and not self._has_route:
+            raise NotServedError(_diagnosis(self._session, control) or self._no_route(control))
+        if problem := _diagnosis(self._session, control):
             raise IncompleteError(problem)
-        if control.ok and control.whole:
-            ready.append((gateway, control))
-        else:
-            problems[model] = f"{session.target.name} did not answer a plain request for {model}: {control.gist}"
-        if picks_one and control.status not in (400, 403, 404):
-            break
-    if not ready:
-        raise IncompleteError("; ".join(problems.values()))
-    catalog = catalog or await _catalog(session, contract, named)
-    await together(_learn(gateway, control, catalog) for gateway, control in ready)
-    wanted = {model: why for model, why in problems.items() if model in named or not _SAYS_NOT_CHAT.search(why)}
-    return [gateway for gateway, _ in ready], {} if picks_one else wanted
+        self._has_route = True
+        if not _answers(control):
+            self._problems[model] = f"{target.name} did not answer a plain request for {model}: {control.gist}"
+        elif self._session.budget.limits_tokens:
+            await probes.check_cap(gateway, PLAIN)
+        return gateway, control
+
+    def _no_route(self, control: Reply) -> str:
+        return f"{self._session.target.name}{self._contract.protocol.path} gave {control.gist}"
+
+    async def _first_control(self, gateway: Gateway) -> Reply:
+        if self._session.budget.limits_tokens:  # only a stream can be dropped if its cap does not hold
+            await probes.check_cap(gateway, STREAMED)
+        return await gateway.send(gateway.write(), "control", options=SendOptions(slot=False), stage="first control")
+
+    async def _model_list(self, named: list[str]) -> ModelList:
+        """The run can do without it. If it fails, the case `models.list` looks into why."""
+        reply = await self._get_model_list(named)
+        if reply.status == 401 and not named and self._session.target.fall_back_to_bearer(self._contract.protocol):
+            reply = await self._get_model_list(named)
+        return ModelList(reply)
+
+    async def _get_model_list(self, named: list[str]) -> Reply:
+        gateway = Gateway(self._session, self._contract, "")
+        why = {"kind": "optional", "dispensable": True, "context": Context(models=tuple(named))}
+        return await gateway.send(None, "first catalog", path="/models", stage="model list", **why)
+
+    def _chat_models(self, models: ModelList) -> list[str]:
+        if found := models.chat_models():
+            return found
+        hint = "lists no chat model" if models.reply.ok else f"gave {models.reply.gist}"
+        raise IncompleteError(_diagnosis(self._session, models.reply) or f"the model list {hint}; give --model")
 
 
-def _chat_models(session: Session, catalog: Reply) -> list[str]:
-    if not (models := [entry["id"] for entry in _entries(catalog) if _is_chat(entry)]):
-        hint = "lists no chat model" if catalog.ok else f"gave {catalog.gist}"
-        raise IncompleteError(_diagnosis(session, catalog) or f"the model list {hint}; give --model")
-    return models
+def _answers(control: Reply) -> bool:
+    return control.ok and control.whole
 
 
-async def _catalog(session: Session, contract: Contract, models: list[str]) -> Reply:
-    """A few tries, since it tells what can be tested. If they fail, `models.list` looks into why."""
-    gateway, how = (
-        Gateway(session, contract, ""),
-        {"kind": "optional", "dispensable": True, "context": Context(models=tuple(models))},
-    )
-    for attempt in (1, 2, 3):
-        reply = await gateway.send(None, "first catalog", path="/models", options=ONCE, attempt=attempt, **how)
-        wait = advised_wait(reply) or attempt / 2
-        if attempt == 3 or not (reply.failure and (reply.status or 0) > 403) or wait > session.patience / 2:
-            break
-        await session.budget.sleep(wait)
-    return reply
+def _lacks_route(control: Reply) -> bool:
+    """Whether a first request met no endpoint. A 404 that speaks of a model or a deployment came from one."""
+    if control.status == 200:
+        return control.is_web_page
+    is_about_model = re.search("model|deployment", control.gist, re.IGNORECASE) and not control.is_web_page
+    return control.status in NO_SUCH_ROUTE and not is_about_model
 
 
 def _diagnosis(session: Session, reply: Reply) -> str:
@@ -93,11 +211,10 @@ def _diagnosis(session: Session, reply: Reply) -> str:
     target, status = session.target, reply.status
     if not status:
         return f"cannot reach {target.name}: {reply.failure}"
+    if status == 401 and target.key:
+        return f"{target.name} refused the key: {reply.gist}"
     if status == 401:
-        variable = session.settings.key_env  # a user may have given the key itself by mistake
-        shown = variable if re.fullmatch(r"[A-Z_][A-Z\d_]*", variable) else "the variable that --key-env names"
-        whose = "refused the key" if target.key else f"needs a key, and {shown} is not set"
-        return f"{target.name} {whose}: {reply.gist}"
+        return f"{target.name} needs a key, and {_key_variable(session)} is not set: {reply.gist}"
     if 300 <= status < 400:
         return f"{target.name} redirects to {reply.headers.get('location')}; give the final URL"
     if reply.is_web_page and status < 500:
@@ -105,50 +222,7 @@ def _diagnosis(session: Session, reply: Reply) -> str:
     return ""
 
 
-def _entries(catalog: Reply) -> list[Json]:
-    entries = as_list(as_dict(catalog.json).get("data") or catalog.json) if catalog.ok else []
-    return [entry for entry in entries if as_text(as_dict(entry).get("id"))]
-
-
-def _is_chat(entry: Json) -> bool:
-    return not (entry.get("supports_embeddings") or _NOT_CHAT.search(entry["id"]))
-
-
-async def _learn(gateway: Gateway, control: Reply, catalog: Reply) -> None:
-    session, facts = gateway.session, gateway.facts
-    settings, profile, entries = session.settings, gateway.contract.profile, _entries(catalog)
-    facts.catalog_served = catalog.ok
-    facts.entry = next((entry for entry in entries if entry["id"] == gateway.model), {})
-    _find_other_models(facts, entries, settings.embedding_model)
-    listed = {name: facts.entry.get(f"supports_{name}") for name in ("tools", "images", "reasoning")}
-    declared = {name: value for name, value in listed.items() if type(value) is bool} | settings.features
-    present = {
-        "key": not settings.keyless and bool(session.target.key or profile.key_required),
-        "embeddings": facts.embedding_model,
-        "toolless-model": facts.toolless_model,
-        "legacy-key": session.target.legacy_key,
-        "byok-model": settings.byok_model,
-        "file-id": settings.file_id,
-        "upstream": session.upstream_sides,
-    }
-    facts.features = {*profile.features, *settings.probes}
-    facts.features |= {name for name, value in (present | declared).items() if value}
-    facts.features -= {name for name, value in declared.items() if not value}
-
-    # Without effort `none`, a model that reasons spends every small cap before it writes a word.
-    seems_to_reason = not control.text or (control.answer and control.answer.shows_reasoning)
-    if declared.get("reasoning", "reasoning" in facts.features or seems_to_reason):
-        asked = gateway.write(cap=8, effort="none")
-        if (await gateway.send(asked, "effort none", kind="optional")).ok:
-            facts.effort = "none"
-        else:
-            facts.always_reasons = True
-    if "tools" not in declared and await offer_tools(gateway):
-        facts.features.add("tools")
-
-
-def _find_other_models(facts: Facts, entries: list[Json], embedding_model: str) -> None:
-    embedders = [e["id"] for e in entries if e.get("supports_embeddings", "embed" in e["id"].lower()) is True]
-    toolless = [entry["id"] for entry in entries if _is_chat(entry) and entry.get("supports_tools") is False]
-    facts.embedding_model = embedding_model or next(iter(embedders), "")
-    facts.toolless_model = next(iter(toolless), "")
+def _key_variable(session: Session) -> str:
+    """Its name, unless the user seems to have given the key itself in place of a name."""
+    name = session.settings.key_env
+    return name if re.fullmatch(r"[A-Z_][A-Z\d_]*", name) else "the variable that --key-env names"

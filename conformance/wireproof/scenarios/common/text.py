@@ -15,8 +15,6 @@ from wireproof.scenarios.registry import scenario
 from wireproof.wire.exchange import Context
 
 LONG = "Write a long story about the sea, in at least five hundred words."
-ROUNDS_AFTER_HANG_UP = 3
-TIME_TO_NOTICE = 0.1  # seconds for the gateway to see that we hung up
 
 
 @scenario("chat.modes", serves="stream.done", quick=True)
@@ -66,20 +64,4 @@ async def abandon(gateway: Gateway) -> None:
 
 async def ask_after(gateway: Gateway, hang_up: Callable[[], Awaitable[object]]) -> None:
     """Hang up, and then send the plainest request. A failure counts only if it comes in every round."""
-    for attempt in range(1, ROUNDS_AFTER_HANG_UP + 1):
-        await hang_up()
-        await gateway.session.budget.sleep(TIME_TO_NOTICE)
-        is_last = attempt == ROUNDS_AFTER_HANG_UP
-        reply = await gateway.send(gateway.write(), ABANDONED, options=ONCE, attempt=attempt, confirming=is_last)
-        if is_last or not reply.failure:
-            return
-        if reply.status == 429 and not _suggests_leaked_slot(gateway, reply):
-            await gateway.send(gateway.write(), ABANDONED, attempt=attempt + 1)  # it may be the rate limit
-            return
-        await gateway.session.budget.sleep(min(advised_wait(reply) or attempt, gateway.session.patience / 2))
-
-
-def _suggests_leaked_slot(gateway: Gateway, refusal: Reply) -> bool:
-    with gateway.session.books() as accounts:
-        has_headroom = accounts.window(gateway.model).has_headroom
-    return has_headroom or re.search("parallel|concurren", refusal.gist) is not None
+    await gateway.ask_after(hang_up, ABANDONED)
