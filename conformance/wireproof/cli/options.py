@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from wireproof.contract.folders import BUILT_IN
 from wireproof.errors import InputError
+from wireproof.protocols import PROTOCOLS
 
 if TYPE_CHECKING:
     from wireproof.config import Settings
@@ -29,20 +31,26 @@ def _flag(name: str, text: str) -> Decorator:
 
 
 def profile(default: str | None = None) -> Decorator:
-    names = ("openai", "square1", "subq")
     return click.option(
         "--profile",
         default=default,
         show_default=True,
         metavar="NAME",
-        shell_complete=lambda _context, _option, typed: [name for name in names if name.startswith(typed)],
-        help="openai, square1, subq, or the folder of a vendor's profile.",
+        shell_complete=lambda _context, _option, typed: [name for name in BUILT_IN if name.startswith(typed)],
+        help=f"{', '.join(BUILT_IN)}, or the folder of a vendor's profile.",
     )
 
 
 spec = click.option("--spec", type=click.Path(), help="An OpenAPI document to use in place of the profile's own.")
 out = click.option("--out", type=click.Path(), help="Folder for evidence and reports.  [default: reports/latest]")
 alluredir = click.option("--alluredir", type=click.Path(), help="Also write Allure results here.")
+protocol = click.option(
+    "--protocol",
+    "protocols",
+    multiple=True,
+    metavar="NAME",
+    help=f"{', '.join(PROTOCOLS)} or all; repeat for several.  [default: the profile's own]",
+)
 listening = _all(
     click.option("--port", type=click.IntRange(0, 65535), required=True, help="Port to listen on; 0 picks one."),
     click.option("--host", default="127.0.0.1", show_default=True, help="Address to listen on."),
@@ -78,9 +86,9 @@ sending = _all(
         "models",
         multiple=True,
         metavar="ID",
-        help="Repeat for several, or `all`.  [default: the first chat model listed]",
+        help="Repeat for several, or `all`.  [default: the first listed model that converses]",
     ),
-    click.option("--protocol", "protocols", multiple=True, metavar="NAME", help="chat, responses, messages or all."),
+    protocol,
     click.option("--key-env", metavar="VARIABLE", help="Where the key is.  [default: WIREPROOF_API_KEY]"),
     _flag("--keyless", "The gateway is meant to need no key."),
     click.option("--feature", multiple=True, metavar="NAME", help="The model has tools, images or reasoning."),
@@ -95,15 +103,21 @@ sending = _all(
 )
 
 
-def settings_from(options: dict[str, Any]) -> "Settings":
+def settings_from(options: dict[str, Any], defaults: dict[str, Any] | None = None) -> "Settings":
+    """The settings for a command's options. `defaults` are those of the command, which every source overrides."""
     from wireproof.config import load_settings
 
-    if not all(":" in header for header in options.get("headers", ())):
-        raise InputError("--header takes 'NAME: VALUE'")
-    pairs = [header.partition(":") for header in options.pop("headers", ())]
-    options["headers"] = {name: value.strip() for name, _, value in pairs}
-    options["features"] = dict.fromkeys(options.pop("feature", ()), True) | dict.fromkeys(
-        options.pop("no_feature", ()), False
-    )
+    options = dict(options)
+    options["headers"] = dict(map(_parse_header, options.pop("headers", ())))
+    present = dict.fromkeys(options.pop("feature", ()), True)
+    absent = dict.fromkeys(options.pop("no_feature", ()), False)
+    options["features"] = present | absent
     config, target = options.pop("config", None), options.pop("target", None)
-    return load_settings(options, config, target)
+    return load_settings(options, config, target, defaults)
+
+
+def _parse_header(text: str) -> tuple[str, str]:
+    name, colon, value = text.partition(":")
+    if not colon:
+        raise InputError("--header takes 'NAME: VALUE'")
+    return name, value.strip()

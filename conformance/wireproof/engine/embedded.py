@@ -2,9 +2,11 @@
 
 import asyncio
 import socket
+import sys
 from collections import Counter
 from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
+from dataclasses import dataclass, field
 from typing import Any
 
 import httpx
@@ -15,7 +17,6 @@ from wireproof.contract import Contracts
 from wireproof.engine import live
 from wireproof.engine.output import Output, contracts_for
 from wireproof.engine.verdict import contracts_under_test
-from wireproof.live.budget import reservation
 from wireproof.live.target import Target
 from wireproof.reference import admission, faults
 from wireproof.reference.gateway import Reference
@@ -55,30 +56,52 @@ async def demo(output: Output, fault_names: Iterable[str] = (), *, relay: bool =
             await live.run(output, admission.KEY, upstream_listener=listener)
 
 
-def rehearse(settings: Settings) -> tuple[Counter[str], Counter[str]]:
-    """Requests and worst-case output tokens by case, for one model with every feature that is not turned off.
+@dataclass
+class Rehearsal:
+    """What a run would send for one model, by protocol and case."""
+
+    requests: Counter[tuple[str, str]] = field(default_factory=Counter)
+    tokens: Counter[tuple[str, str]] = field(default_factory=Counter)  # of output, in the worst case
+
+    def count(self, exchange: Exchange) -> Outcomes:
+        if intent := exchange.intent:
+            self.requests[intent.protocol, intent.case] += 1
+        return Outcomes()
+
+
+def rehearse(settings: Settings) -> Rehearsal:
+    """The plan for a model with every feature that is not turned off.
 
     Some cases build on earlier answers, so the plan is found by playing them against the embedded gateway.
     """
-    contracts, requests, tokens = contracts_for(settings), Counter[str](), Counter[str]()
+    contracts = contracts_for(settings)
     cases = plan(contracts_under_test(contracts, settings), settings)
     if settings.base_url:
         Target(settings)  # so that a dry run refuses what the real one would
-
-    def count(exchange: Exchange) -> Outcomes:
-        if (intent := exchange.intent) and (request := exchange.request):
-            requests[intent.case] += 1
-            tokens[intent.case] += reservation(request)
-        return Outcomes()
+    rehearsal = Rehearsal()
 
     async def play() -> None:
         async with reference(contracts, other_models=(), keys=()) as url:
-            unbounded = replace(
-                settings, max_requests=None, max_output_tokens=None, max_seconds=None, upstream_port=None
-            )
-            local = replace(unbounded, base_url=url, models=(), headers={}, ca_bundle="", probes=())
-            async with live.connect(local, contracts, Target(local, admission.KEY), count) as session:
-                await session.play_all(cases)
+            local = _for_rehearsal(settings, url)
+            async with live.connect(local, contracts, Target(local, admission.KEY), rehearsal.count) as connected:
+                await connected.play_suite(cases)
+                rehearsal.tokens = connected.session.reserved
 
     asyncio.run(play())
-    return requests, tokens
+    return rehearsal
+
+
+def _for_rehearsal(settings: Settings, url: str) -> Settings:
+    """No limit may end it. A token budget changes what is sent, so it becomes an endless one."""
+    return replace(
+        settings,
+        base_url=url,
+        models=(),
+        headers={},
+        ca_bundle="",
+        probes=(),
+        upstream_port=None,
+        max_requests=None,
+        max_seconds=None,
+        max_output_tokens=sys.maxsize if settings.max_output_tokens else None,
+    )

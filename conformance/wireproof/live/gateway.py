@@ -23,7 +23,7 @@ from wireproof.rules import Outcomes
 from wireproof.wire.exchange import Exchange, Headers, Intent, Json, Request
 from wireproof.wire.values import as_dict, as_text, parse_json
 
-__all__ = ["MODES", "ONE_WORD", "Facts", "Gateway", "together"]
+__all__ = ["MODES", "ONE_WORD", "Body", "Facts", "Gateway", "together"]
 
 T = TypeVar("T")
 Body = Json | bytes | None
@@ -197,6 +197,8 @@ class Gateway:
             self.facts.withhold(draft.intent, ceiling.HIDDEN_REASONING)
             return None
         adapted, allowance = bounded
+        if tokens := draft.options.hang_up_after:
+            allowance = Allowance(tokens + ceiling.CAP_SLACK, hang_up_after=tokens)
         return replace(_with_body(draft, adapted), allowance=allowance.plus(draft.options.spare_tokens))
 
     def _allowance_of_bytes(self, body: bytes) -> Allowance:

@@ -26,6 +26,7 @@ Stage = Literal[
 SHARED_ATTEMPTS = 3  # failures before a request is tried alone
 ATTEMPTS_WHEN_FLAKY = 6  # after the control, once other failures have been seen to pass
 ATTEMPTS_AFTER_TIMEOUT = 2
+ATTEMPTS_AT_TRIAL = 2  # a smaller request follows it, and gets the whole policy
 ATTEMPTS_OUT_OF_REACH = 2  # for another model, which may be closed to the key
 CONTROL_ATTEMPTS = 6
 CONTROL_ATTEMPTS_WHEN_LIMITED = 20
@@ -154,6 +155,9 @@ def _after_shared_failure(reply: Reply, state: RetryState) -> Step:
     if reply.timed_out and failures >= ATTEMPTS_AFTER_TIMEOUT:
         return _finish(state)
     if reply.is_out_of_reach and failures >= ATTEMPTS_OUT_OF_REACH:
+        return _finish(state)
+    is_trial = reply.intent is not None and reply.intent.context.trial
+    if is_trial and failures >= ATTEMPTS_AT_TRIAL and not _is_overloaded(reply):
         return _finish(state)
     backoff = _doubled(state.backoff, _least_backoff(reply))
     wait = advised_wait(reply) or backoff

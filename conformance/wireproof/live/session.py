@@ -1,6 +1,7 @@
 """What the requests of one run share, and the one path by which any of them is sent."""
 
 import math
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Literal
@@ -47,6 +48,7 @@ class SendOptions:
     stall: float = 0  # extra seconds that it is meant to take
     timeout: float = math.inf  # seconds, if it deserves less than the run's timeout
     spare_tokens: int = 0  # reserved beyond its cap, for a request that tests whether caps hold
+    hang_up_after: int | None = None  # for a stream whose cap must be large: only this many tokens are reserved
     rewrite: Callable[[bytes], bytes] | None = None  # changes the encoded body in a way that JSON values cannot
 
 
@@ -87,6 +89,7 @@ class Session:
     endless: int = 0  # requests that never ended
     leftovers: dict[str, Outgoing] = field(default_factory=dict)  # by URL: the request that deletes each
     failed_under_load: dict[tuple[str, str], Outgoing] = field(default_factory=dict)  # by protocol and rule
+    reserved: Counter[tuple[str, str]] = field(default_factory=Counter)  # tokens, by protocol and case
     failed_alone: set[tuple[str, str]] = field(default_factory=set)
 
     def __post_init__(self) -> None:
@@ -107,6 +110,7 @@ class Session:
         may_leave_something = outgoing.allowance.tokens and outgoing.intent.protocol in cleanup.FINDERS
         reserved = Cost(2 if may_leave_something else 1, outgoing.allowance.tokens)  # its deletion is a request too
         await self.budget.reserve(reserved)
+        self.reserved[outgoing.intent.protocol, outgoing.intent.case] += reserved.tokens
         spent = reserved
         try:
             exchange, was_alone = await self._perform(outgoing)

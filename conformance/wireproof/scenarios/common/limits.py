@@ -1,8 +1,6 @@
 """Caps and stop sequences."""
 
-from wireproof.live.delivery import Judged
 from wireproof.live.gateway import MODES, Gateway, together
-from wireproof.live.session import SendOptions
 from wireproof.rules.common.limits import LONG_ANSWER, STOP_WHILE_REASONING
 from wireproof.scenarios.common.features import THINK
 from wireproof.scenarios.common.text import LONG
@@ -13,21 +11,8 @@ HUGE = 1_000_000_000
 FEWEST_DELTAS = 4  # from which a stop that spans two can be made
 
 
-async def send_uncapped(gateway: Gateway, request: Json, cause: str, kind: str) -> Judged:
-    """Bound a request whose own cap cannot be relied on, by a stop that any sentence soon meets.
-
-    No stop bounds reasoning, so a model that always reasons is asked for a stream, which we drop once it begins.
-    """
-    if "/stop" not in gateway.contract.profile.hold_back:
-        request = {"stop": ["e"]} | request
-    if gateway.facts.always_reasons:
-        return await gateway.judged(request | {"stream": True}, cause, kind=kind, options=SendOptions(abandon=True))
-    return await gateway.judged(request, cause, kind=kind)
-
-
 async def huge_caps(gateway: Gateway, kind: str) -> None:
-    modes = MODES[1:] if gateway.facts.always_reasons else MODES
-    await together(send_uncapped(gateway, gateway.write(cap=HUGE) | mode, "huge-cap", kind) for mode in modes)
+    await gateway.both(gateway.write(cap=HUGE), "huge-cap", kind=kind)
 
 
 async def run_into_cap(gateway: Gateway, request: Json, kind: str = "valid") -> None:

@@ -20,7 +20,6 @@ from wireproof.scenarios.learning.learner import ModelLearner
 from wireproof.scenarios.learning.models import RESOURCE_PREFIX, ModelList, says_not_chat
 from wireproof.wire.exchange import Context, Request
 
-
 MOST_TRIED = 8  # listed models, in search of one that chats
 POLL_INTERVAL = 0.5  # seconds, while the gateway starts
 ROUTE_TIMEOUT = 5  # seconds for the refusal that shows whether a path exists

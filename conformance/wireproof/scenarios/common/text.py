@@ -1,14 +1,11 @@
 """Ordinary answers: both modes, Unicode, timing and concurrency."""
 
-import re
 from collections.abc import Awaitable, Callable
 
 from wireproof.conversation import Message
 from wireproof.generate import samples
 from wireproof.live.gateway import Gateway, together
-from wireproof.live.pacing import advised_wait
-from wireproof.live.session import ONCE, SendOptions
-from wireproof.reply import Reply
+from wireproof.live.session import SendOptions
 from wireproof.rules.common.answers import ABANDONED
 from wireproof.rules.common.bodies import CONCURRENT, MARKERS
 from wireproof.scenarios.registry import scenario
@@ -17,13 +14,13 @@ from wireproof.wire.exchange import Context
 LONG = "Write a long story about the sea, in at least five hundred words."
 
 
-@scenario("chat.modes", serves="stream.done", quick=True)
+@scenario("chat.modes", quick=True)
 async def modes(gateway: Gateway) -> None:
     """A short answer with `stream` false and true. The control request leaves it out."""
     await gateway.both(gateway.write(cap=12) | {"stream": False})
 
 
-@scenario("chat.unicode", serves="stream.utf8")
+@scenario("chat.unicode")
 async def unicode(gateway: Gateway) -> None:
     """Characters that span tokens, and text that looks like framing."""
     text = "안녕 🌊 世界 a\u2028b\u0085c [DONE] 끝"
@@ -37,7 +34,7 @@ async def white_space(gateway: Gateway) -> None:
     await gateway.both(gateway.write("Repeat exactly: one\ntwo \n\n three\n    four", cap=14))
 
 
-@scenario("concurrency.streams", serves="concurrency.no-mixing")
+@scenario("concurrency.streams")
 async def concurrent_streams(gateway: Gateway) -> None:
     """Streams at once, each with a word of its own."""
     requests = [gateway.write(f"Repeat exactly: one two {word}", cap=12, stream=True) for word in MARKERS]
