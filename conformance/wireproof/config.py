@@ -20,6 +20,7 @@ Table = dict[str, Any]
 FEATURES = ("tools", "images", "reasoning")
 PROBES = ("long-input", "rate-limit")
 ALL = "all"  # of the models, or of the protocols
+DEMO_PROFILE = "square1"  # the strictest, for commands that need no profile from the user
 _PATHS = ("spec", "ca_bundle", "out", "waivers_file")
 _MERGED_TABLES = ("headers", "features", "facts")
 _FROM_ENVIRONMENT = (

@@ -33,7 +33,9 @@ def _announce(live: "Live") -> None:
         say(f"Testing {gateway.model}{protocol} at {target.name}{features}")
 
 
-def _go_live(settings: "Settings", work: Callable[["Live"], Awaitable[None]] | None = None, narrowed: str = "") -> NoReturn:
+def _go_live(
+    settings: "Settings", work: Callable[["Live"], Awaitable[None]] | None = None, narrowed: str = ""
+) -> NoReturn:
     from wireproof.contract.lint import spec_warnings
     from wireproof.engine import live
     from wireproof.engine.output import Output
@@ -127,7 +129,7 @@ def resend(file: str, **given: Any) -> None:
 
 
 @click.command()
-@options.profile("square1")
+@options.profile()
 @options.out
 @options.alluredir
 @click.option(
@@ -137,14 +139,17 @@ def resend(file: str, **given: Any) -> None:
 @click.option("--relay", is_flag=True, help="Play both ends, with the gateway relaying to the scripted upstream.")
 def demo(faults: tuple[str, ...], relay: bool, **given: Any) -> None:
     """Run the whole suite against the embedded gateway, with no key or network."""
-    from wireproof.config import Settings, check_names
+    from wireproof.config import DEMO_PROFILE, Settings, check_names
     from wireproof.engine import embedded, live
     from wireproof.engine.output import Output
     from wireproof.reference.faults import named
 
+    chosen = named(faults)
+    given["protocols"] = given["protocols"] or tuple(dict.fromkeys(fault.protocol for fault in chosen))
+    given["profile"] = given["profile"] or (chosen[0].profile if chosen else DEMO_PROFILE)
     settings = Settings(**{name: value for name, value in given.items() if value})
     check_names(settings)
-    relay = relay or any(fault.needs == "upstream" for fault in named(faults))
+    relay = relay or any(fault.needs == "upstream" for fault in chosen)
     output = Output("run", settings, Progress().watch)
     role = " as a relay" if relay else ""
     with_faults = f" with {', '.join(faults)}" if faults else ""

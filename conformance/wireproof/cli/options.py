@@ -6,9 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from wireproof.contract.folders import BUILT_IN
 from wireproof.errors import InputError
-from wireproof.protocols import PROTOCOLS
 
 if TYPE_CHECKING:
     from wireproof.config import Settings
@@ -30,14 +28,43 @@ def _flag(name: str, text: str) -> Decorator:
     return click.option(name, is_flag=True, default=None, help=text)
 
 
+class _NamesOption(click.Option):
+    """An option whose help and completions list some names. They are loaded on demand, to keep start-up quick."""
+
+    def __init__(self, *declarations: Any, names: Callable[[], list[str]], **attributes: Any) -> None:
+        super().__init__(*declarations, shell_complete=self._complete, **attributes)
+        self._names = names
+
+    def _complete(self, _context: click.Context, _option: click.Parameter, typed: str) -> list[str]:
+        return [name for name in self._names() if name.startswith(typed)]
+
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
+        record = super().get_help_record(ctx)
+        return record and (record[0], f"{', '.join(self._names())}{record[1]}")
+
+
+def _profile_names() -> list[str]:
+    from wireproof.contract.folders import BUILT_IN
+
+    return list(BUILT_IN)
+
+
+def _protocol_names() -> list[str]:
+    from wireproof.config import ALL
+    from wireproof.protocols import PROTOCOLS
+
+    return [*PROTOCOLS, ALL]
+
+
 def profile(default: str | None = None) -> Decorator:
     return click.option(
         "--profile",
+        cls=_NamesOption,
+        names=_profile_names,
         default=default,
         show_default=True,
         metavar="NAME",
-        shell_complete=lambda _context, _option, typed: [name for name in BUILT_IN if name.startswith(typed)],
-        help=f"{', '.join(BUILT_IN)}, or the folder of a vendor's profile.",
+        help=", or the folder of a vendor's profile.",
     )
 
 
@@ -49,7 +76,9 @@ protocol = click.option(
     "protocols",
     multiple=True,
     metavar="NAME",
-    help=f"{', '.join(PROTOCOLS)} or all; repeat for several.  [default: the profile's own]",
+    cls=_NamesOption,
+    names=_protocol_names,
+    help="; repeat for several.  [default: the profile's own]",
 )
 listening = _all(
     click.option("--port", type=click.IntRange(0, 65535), required=True, help="Port to listen on; 0 picks one."),

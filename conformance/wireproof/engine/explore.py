@@ -46,7 +46,9 @@ def saved_requests(path: str) -> list[SavedRequest]:
     for exchange in sources.exchanges([path]):
         request, intent = exchange.request, exchange.intent
         if request and intent and _can_be_sent_again(request, intent):
-            found[intent.protocol, intent.cause, request.method, request.url, request.body] = SavedRequest(request, intent)
+            found[intent.protocol, intent.cause, request.method, request.url, request.body] = SavedRequest(
+                request, intent
+            )
     if not found:
         raise InputError(f"{path}: it holds no request that wireproof can send again")
     return list(found.values())

@@ -13,7 +13,9 @@ PASSES_ALONE = 2  # in a row, since a fault that comes at random also passes now
 async def find_what_passes_alone(gateways: list[Gateway]) -> dict[str, list[str]]:
     """By protocol, the rules that were broken only beside other requests, and hold when the request is sent alone."""
     session = gateways[0].session
-    suspects = [(key, outgoing) for key, outgoing in session.failed_under_load.items() if key not in session.failed_alone]
+    suspects = [
+        (key, outgoing) for key, outgoing in session.failed_under_load.items() if key not in session.failed_alone
+    ]
     suspects.sort(key=lambda suspect: _is_only_a_warning(session, *suspect[0]))
     found: dict[str, list[str]] = {}
     for (protocol, rule), outgoing in suspects[:MOST_RULES]:
