@@ -203,6 +203,7 @@ def test_a_folder_may_hold_other_files():
         "README.md": "# Hi",
         "ci.yaml": "on: [",
         "package.json": "{}",
+        "ask.http": "GET /v1/models HTTP/1.1\nHost: gateway.example\n\n",
         "rows.jsonl": '{"a": 1}\n',
         "access.log": '{"level": "info", "request": {"uri": "/"}, "response": {"status": 200}}\n',
         "ok.txt": CURL,

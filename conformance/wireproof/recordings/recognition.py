@@ -4,7 +4,7 @@ import re
 from pathlib import PurePath
 
 HTTP_RESPONSE = re.compile(rb"\s*HTTP/[\d.]+ \d{3}")
-HTTP_REQUEST = re.compile(rb"\s*[A-Z]{3,7} \S+ HTTP/[\d.]+\r?\n(?=(?s:.*)\nHTTP/[\d.]+ \d{3})")  # with its response
+HTTP_REQUEST = re.compile(rb"\s*[A-Z]{3,7} \S+ HTTP/[\d.]+\r?\n")
 EVENT_STREAM = re.compile(rb"\s*+(?:(?::|event:|id:|retry:)[^\r\n]*+[\r\n]++)*+data: ?[{\[]")
 CURL_MESSAGES = re.compile(rb"\* |\s*% Total")
 LFS_POINTER = b"version https://git-lfs"
@@ -43,12 +43,14 @@ def is_transcript(data: bytes) -> bool:
 
 def may_be_recording(name: str, head: bytes) -> bool:
     """Whether a file is worth parsing. This holds for every file that a reader can read, whatever its name."""
-    is_structured = _OPENS_AS_JSON.match(head) or _YAML_FIELD.search(head)
+    is_structured = _OPENS_AS_JSON.match(head) or _YAML_FIELD.search(head) or is_transcript(head)
     return bool(has_recording_suffix(name) or is_structured or is_meant_as_recording(name, head))
 
 
 def is_meant_as_recording(name: str, data: bytes) -> bool:
     """Whether a file that cannot be read is a damaged recording, as opposed to some other file."""
+    if HTTP_REQUEST.match(data):  # editors keep requests alone in this form
+        return _STATUS_LINE.search(data) is not None
     if has_own_suffix(name) or is_transcript(data) or _TELLTALE.search(data):
         return True
     if CURL_MESSAGES.match(data) and _STATUS_LINE.search(data) and not name.endswith(".md"):

@@ -17,7 +17,7 @@ _HEAD = re.compile(
     rb"(?P<headers>(?:[^\s:]+:[^\r\n]*(?:\r\n?+|\n))*)[ \t]*(?:\r\n?|\n|\Z)"
 )
 _CHUNK_SIZE = re.compile(rb"[0-9a-fA-F]+\r\n[{\[de:]")
-_INDENTED_DATA = re.compile(rb"^data: (\{\r?\n {4}\".*?\n\})\r?$", re.MULTILINE | re.DOTALL)
+_INDENTED_DATA = re.compile(rb"^data: (\{\r?\n(?: {4}.*\n)++\})\r?$", re.MULTILINE)
 _HTTPIE_INDENT = 4
 
 
@@ -33,6 +33,8 @@ class Printed(Struct):
 def printed_responses(data: bytes) -> Iterator[Printed]:
     """Each final response, past any `100 Continue`, proxy greeting or redirect."""
     heads = list(_HEAD.finditer(data))
+    if heads and not any(head["status"] for head in heads):
+        raise InputError("it holds requests, and no response")
     if not heads:
         raise InputError("the HTTP headers do not end in a blank line")
     request = None
