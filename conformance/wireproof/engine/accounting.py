@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from wireproof.contract import Contract
+from wireproof.live.retry import is_unanswered
 from wireproof.reply import Reply
 from wireproof.report.result import Spend
 from wireproof.rules import Outcomes
-from wireproof.wire.exchange import Intent
 
 
 class OwnRequest(NamedTuple):
@@ -35,7 +35,7 @@ class Accounting:
             self.spend.output_tokens += reply.output_tokens or _frames_with_output(reply)
             self.spend.spent_on_reasoning += _spent_cap_on_reasoning(reply, contract)
         own = OwnRequest(reply.protocol.name, intent.model, intent.case, intent.cause, request.body or b"")
-        if reply.failure and _is_owed_an_answer(reply, intent, outcomes):
+        if is_unanswered(reply, outcomes):
             self.unanswered[own] = reply.failure
         else:
             self.unanswered.pop(own, None)
@@ -53,13 +53,3 @@ def _spent_cap_on_reasoning(reply: Reply, contract: Contract) -> bool:
     if reply.text or reply.options.tools or reply.options.effort == "none":
         return False
     return bool(reply.answer.shows_reasoning) or "reasoning" in contract.profile.features
-
-
-def _is_owed_an_answer(reply: Reply, intent: Intent, outcomes: Outcomes) -> bool:
-    """Whether this failed request leaves the run incomplete."""
-    if intent.dispensable or intent.context.fails:
-        return False
-    if reply.is_out_of_reach and not intent.context.named:
-        return False
-    is_explained_by_a_finding = bool(outcomes.failed) and (intent.confirming or intent.kind == "scripted")
-    return not is_explained_by_a_finding

@@ -76,7 +76,7 @@ class Examples:
         example.source, example.case, example.model = kept.exchange.source, kept.request.case, kept.request.model
         if not example.case:
             example.model = self._examiner.redactor.text(example.model)
-        example.count = count
+        example.count, example.caller = count, reply.exchange.caller
         example.exhibit = self._show(reply, example.at)
         if example.other_source == UPSTREAM and reply.exchange.upstream:
             side = replace(reply.exchange.upstream[-1], source=f"{example.source} {UPSTREAM}", intent=reply.intent)

@@ -46,7 +46,7 @@ class Judge:
         self.unreadable: list[str] = []  # not yet redacted
         self.unanswered: set[str] = set()  # the protocols on which a request for an answer got no whole one
         self.answered: set[str] = set()  # and those on which one did
-        self.crashes: dict[str, str] = {}
+        self.crashes: dict[str, dict[str, str]] = defaultdict(dict)  # by protocol and rule
         self._recent: deque[tuple[str, Fetch]] = deque(maxlen=RECENT)
 
     def add(self, exchange: Exchange) -> Outcomes:
@@ -131,7 +131,7 @@ class Judge:
         source = note.trace.source
         occurrence = Occurrence(_request_kind(note), source, note.size, fetch, self._find_recent)
         for rule, error in outcomes.crashed.items():
-            self.crashes.setdefault(rule, f"{error} on {source}")
+            self.crashes[note.protocol].setdefault(rule, f"{error} on {source}")
         failed = {rule: findings for rule, findings in outcomes.failed.items() if rule not in self.left_out}
         for rule, reason in outcomes.undecided.items():
             if rule in self.left_out:

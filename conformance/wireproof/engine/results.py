@@ -18,6 +18,7 @@ from wireproof.report.result import (
     Verdict,
 )
 from wireproof.rules import Outcomes
+from wireproof.rules.rulebook import author_of
 
 NO_MODEL = ""  # for exchanges that belong to no one model, and count for each
 NEEDS_EVERY_EXCHANGE = {"auth.key-not-echoed"}  # one undecided exchange outweighs any number of passes
@@ -57,9 +58,7 @@ class ProtocolResults:
         self._passes = self._passes_by_model_and_rule()
         self._every_model = {NO_MODEL, *(model for _, model, _ in judge.passes)}
 
-        crashes = (judge.crashes | self._whole_run.crashed).items()
-        bugs = [f"a bug in wireproof, not in the gateway: {name} raised {error}" for name, error in crashes]
-        self._shared_problems = run.stopped + bugs
+        self._shared_problems = run.stopped + self._bugs()
         self.problems = self._shared_problems + ([] if self._features else self._unanswered(None))
         self.rules = [self._of_rule(row) for row in self._contract.rules.values()]
         self.models = []
@@ -71,6 +70,13 @@ class ProtocolResults:
     @property
     def is_broken(self) -> bool:
         return any(rule.status == "fail" for rule in self.rules)
+
+    def _bugs(self) -> list[str]:
+        crashes = self._judge.crashes[self.protocol] | self._whole_run.crashed
+        return [
+            f"a bug in {author_of(rule, self._contract)}, not in the gateway: {rule} raised {error}"
+            for rule, error in crashes.items()
+        ]
 
     def _features_by_model(self) -> dict[str, list[str]]:
         run = self._run

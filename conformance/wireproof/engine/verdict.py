@@ -8,7 +8,6 @@ from pathlib import Path
 from wireproof import __version__
 from wireproof.config import Settings
 from wireproof.contract import Contract, Contracts
-from wireproof.contract.features import FEATURES
 from wireproof.engine.examine import CLIENT
 from wireproof.engine.examples import Examples
 from wireproof.engine.judge import Judge
@@ -19,7 +18,6 @@ from wireproof.report.folder import FAILING
 from wireproof.report.result import LAYOUT, Mode, PassedOver, ProtocolResult, Report, Run
 
 NONE_WHOLE = "no response arrived whole"
-NEEDS = FEATURES
 LONGEST_PROBLEM = 400  # characters
 
 

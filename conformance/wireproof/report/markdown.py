@@ -19,6 +19,8 @@ def _failure(report: Report, rule: RuleResult) -> Iterator[str]:
     yield f"{rule.says} ({prose(rule.cites)})" + (f" **Waived:** {prose(waiver)}" if waiver else "") + "\n"
     for example in leading_examples(report, rule)[:SHOWN]:
         place = f"{code(example.at)} in {code(example.source or 'the run')}"
+        if example.caller:
+            place += f", from {code(example.caller)}"
         yield f"- At {place}: expected {code(example.expected)}, got {code(example.actual)}"
     if rule.id in report.run.passes_alone.get(rule.protocol, ()):
         yield f"- It {PASSES_ALONE}."

@@ -66,6 +66,7 @@ class Example(Struct, kw_only=True):
     source: str = ""
     case: str = ""
     model: str = ""
+    caller: str = ""  # the test that made a watched call
     exhibit: int | None = None  # an index into Report.exhibits
     other_at: str = ""  # for a comparison: the place in the other exchange, or in the upstream's side of this one
     other_source: str = ""
@@ -121,6 +122,7 @@ class Exhibit(Struct, kw_only=True):
     source: str
     case: str = ""
     cause: str = ""
+    caller: str = ""
     request: str = ""
     head: str = ""
     body: str = ""  # a plain body

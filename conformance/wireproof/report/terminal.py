@@ -18,7 +18,7 @@ COLOURS = {"conformant": "green", "nonconformant": "red", "incomplete": "yellow"
 
 
 def finding_lines(example: Example) -> Iterator[str]:
-    where = ", ".join(filter(None, [example.model, example.case, example.source]))
+    where = ", ".join(filter(None, [example.model, example.case, example.caller, example.source]))
     alike = f" and {example.count - 1} more like it" if example.count > 1 else ""
     yield line(f"  at        {example.at}" + (f"  ({where}{alike})" if where else ""))
     yield line(f"  expected  {example.expected}")
