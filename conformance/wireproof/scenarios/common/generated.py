@@ -6,15 +6,13 @@ from functools import lru_cache
 from importlib import import_module
 from itertools import islice
 
-import msgspec
-
 from wireproof.contract import Contract
 from wireproof.generate.invalid import InvalidRequest, break_each
 from wireproof.generate.shrink import MOST_TOGETHER, shrink
-from wireproof.generate.traits import Trait, with_required
+from wireproof.generate.traits import Trait
 from wireproof.generate.valid import Catalog
-from wireproof.live.delivery import Judged
 from wireproof.live.gateway import MODES, Gateway, together
+from wireproof.live.session import Judged, SendOptions
 from wireproof.reply import Reply
 from wireproof.scenarios.registry import scenario
 from wireproof.wire.exchange import Context, Json
@@ -85,13 +83,17 @@ def _kind(traits: list[Trait]) -> str:
 
 async def _send(gateway: Gateway, traits: list[Trait], mode: Json, *, is_trial: bool) -> Reply:
     """Send one request with these traits. A trial's failure is no finding: it starts a search for the cause."""
-    body = msgspec.json.encode(_for_model(gateway, catalog_of(gateway).writer.request(traits)) | mode)
-    rewrites = [trait.rewrite for trait in with_required(traits) if trait.rewrite]
-    for rewrite in rewrites:
-        body = rewrite(body)
-    cause = f"generated {traits[0].group} trial" if is_trial else _cause(traits)
-    how: Json = {"kind": _kind(traits), "context": Context(trial=is_trial), "dispensable": is_trial}
-    return _save(gateway, await gateway.judged(body if rewrites else msgspec.json.decode(body), cause, **how))
+    request = _for_model(gateway, catalog_of(gateway).writer.request(traits)) | mode
+    rewrite = next((trait.rewrite for trait in traits if trait.rewrite), None)
+    judged = await gateway.judged(
+        request,
+        f"generated {traits[0].group} trial" if is_trial else _cause(traits),
+        options=SendOptions(rewrite=rewrite),
+        kind=_kind(traits),
+        context=Context(trial=is_trial),
+        dispensable=is_trial,
+    )
+    return _save(gateway, judged)
 
 
 def _has_failed(traits: list[Trait], reply: Reply) -> bool:

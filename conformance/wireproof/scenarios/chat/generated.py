@@ -1,5 +1,0 @@
-"""The former place of `fuzz`."""
-
-from wireproof.scenarios.common.generated import fuzz
-
-__all__ = ["fuzz"]
