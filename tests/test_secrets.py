@@ -21,7 +21,7 @@ from wireproof.protocols import PROTOCOLS
 from wireproof.redaction import Redactor
 from wireproof.reference.gateway import Reference
 from wireproof.reference.turn import Refusal
-from wireproof.serving import serve
+from wireproof.serving import Outgoing, play, serve
 
 SECRET = "tok/en+4f9a7c21d0e8b6"
 OTHERS = ["header-secret-91f3", "url-password-77ab", "query-secret-5c2e", "cookie-secret-3d4f"]
@@ -244,15 +244,21 @@ def test_a_header_that_names_the_model_hides_nothing():
 
 
 @pytest.mark.parametrize(
-    ("message", "outcome"),
-    [("got Bearer abc12", "fail"), ("API key: abc12", "fail"), ("abc12 is busy", "inconclusive"), ("abc123", "pass")],
+    ("key", "message", "outcome"),
+    [
+        ("tulip", "got Bearer tulip", "fail"),
+        ("tulip", "API key: tulip", "fail"),
+        ("tulip", "tulip is busy", "inconclusive"),
+        ("tulip", "tulips", "pass"),
+        ("abc12", "abc12 is busy", "fail"),
+    ],
 )
-def test_an_echo_of_a_short_key_never_passes(message, outcome):
-    sent = {"authorization": "Bearer abc12"}
+def test_an_echo_of_a_short_key_never_passes(key, message, outcome):
+    sent = {"authorization": f"Bearer {key}"}
     lines = samples.line(samples.completion(), sent_headers=sent), refusal(message, sent_headers=sent)
     report = judged(written("log.jsonl", samples.jsonl(*lines)))
     assert {rule.id: rule.outcome for rule in report.rules}["auth.key-not-echoed"] == outcome
-    assert not re.search(r"\babc12\b", everything_written())
+    assert not re.search(rf"\b{key}\b", everything_written())
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
@@ -265,3 +271,17 @@ def test_a_report_shows_no_prompt(protocol):
     assert '"model": "m"' in report.exhibits[0].request
     assert "diagnosis" not in everything_written()
     assert "Quill" not in everything_written()
+
+
+async def test_a_model_named_like_a_key_is_requested_by_its_name():
+    name, asked = "xai-grok-4-1-fast-non-reasoning", set()
+
+    async def gateway(request):
+        listing = {"object": "list", "data": [{"id": name, "object": "model", "created": 1, "owned_by": "x"}]}
+        asked.update(re.findall(rb'"model": ?"([^"]*)"', request.body or b""))
+        body = listing if request.method == "GET" else samples.completion(model=name)
+        return Outgoing(200, {"content-type": "application/json"}, play([json.dumps(body).encode()]))
+
+    await run_against(gateway, profile="openai", level="quick")
+    assert name.encode() in asked
+    assert not any(b"redacted" in model for model in asked)

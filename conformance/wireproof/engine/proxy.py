@@ -11,8 +11,8 @@ from wireproof.engine.judge import Judge
 from wireproof.engine.output import Output
 from wireproof.engine.replay import judge_evidence
 from wireproof.errors import InputError
+from wireproof.live.recorder import Recorder, raw_headers
 from wireproof.live.target import Target
-from wireproof.live.transport import Recorder, raw_headers
 from wireproof.recordings import evidence
 from wireproof.redaction.credentials import is_placeholder, key_of, searchable, sent_credentials
 from wireproof.serving import HOP_BY_HOP, AbortError, Outgoing, listen, play, serve

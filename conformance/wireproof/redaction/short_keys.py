@@ -10,6 +10,7 @@ from wireproof.redaction.credentials import is_well_known
 SHORTEST_IN_AN_ANSWER = 3  # characters; a model writes a shorter word too often for it to mean anything
 CONTEXT = 40  # bytes before a word that are read with it
 
+_NO_WORD = re.compile(r"(?=.*[A-Za-z])(?=.*\d).{5}")  # letters with digits do not stand alone by chance
 _INTRODUCES_A_KEY = re.compile(
     rb"(?:Bearer(?: |%20)|(?:api[-_ ]?key|authorization)(?: provided| is| was)?\\*['\"]?\s?[:=]\s?\\*['\"]?)\Z",
     re.IGNORECASE,
@@ -26,7 +27,7 @@ class Sighting(Struct, frozen=True):
 
     start: int
     end: int
-    is_certain: bool  # it follows words such as "Bearer", so it is the key
+    is_certain: bool  # it is no word, or it follows one such as "Bearer"
 
 
 @lru_cache(maxsize=256)
@@ -47,7 +48,7 @@ def sightings(key: str, data: bytes) -> list[Sighting]:
             or _OPENS_A_NUMBER.search(before)
             or _ENDS_A_FIELD_NAME.match(data, word.end())
         )
-        is_certain = _INTRODUCES_A_KEY.search(before) is not None
+        is_certain = bool(_NO_WORD.fullmatch(key) or _INTRODUCES_A_KEY.search(before))
         if not is_structure and (is_certain or not is_well_known(key)):
             found.append(Sighting(word.start(), word.end(), is_certain))
     return found
