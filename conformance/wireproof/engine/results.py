@@ -72,7 +72,7 @@ class ProtocolResults:
         return any(rule.status == "fail" for rule in self.rules)
 
     def _bugs(self) -> list[str]:
-        crashes = self._judge.crashes[self.protocol] | self._whole_run.crashed
+        crashes = self._judge.crashes.get(self.protocol, {}) | self._whole_run.crashed
         return [
             f"a bug in {author_of(rule, self._contract)}, not in the gateway: {rule} raised {error}"
             for rule, error in crashes.items()
