@@ -55,7 +55,7 @@ def faults() -> None:
     from wireproof.reference.faults import FAULTS
 
     for fault in FAULTS.values():
-        click.echo(f"{fault.name:<49} {fault.profile:<9} {fault.trips or 'legal'}")
+        click.echo(f"{fault.name:<49} {fault.protocol:<10} {fault.profile:<10} {fault.trips or 'legal'}")
 
 
 @click.command("check-spec")

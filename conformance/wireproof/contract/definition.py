@@ -106,6 +106,7 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True):
     resetting: tuple[str, ...] = ()
     request_id_header: str = ""
     unmetered_prefix: str = ""
+    receipt_field: str = ""  # a field of a stream's frame that timelines mark as the receipt
     skip_cases: tuple[str, ...] = ()  # globs over the cases that are never played
     reference: Json = {}  # the dialect in which the reference gateway plays this profile
     models: dict[str, Json] = {}  # the facts that differ, by a glob over model names
