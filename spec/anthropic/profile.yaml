@@ -25,13 +25,13 @@ drops:
   - features.response-format # structured output is no part of the contract
 
 # Left out to keep a run within 60 completions. The first three have leaner cases for this protocol.
-skip_cases: [limits.stop, prompt.parts, reasoning.default, tools.typed, chat.white-space]
+skip_cases: [limits.stop, prompt.parts, reasoning.default, tools.typed, chat.white-space, chat.modes]
 
 limits:
   /messages: {minItems: 1}
   /temperature: {minimum: 0, maximum: 1}
   /top_p: {minimum: 0, maximum: 1}
-  /tools/*/name: {maxLength: 64} # a case of its own sends a name of 128 characters
+  /tools/*/name: {maxLength: 128}
 
 # Never drawn: they change the price or what runs, or a case of their own sends them.
 hold_back:

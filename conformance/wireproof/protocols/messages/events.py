@@ -3,6 +3,7 @@
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from wireproof.conversation import Delta, FrameContent, Usage
 from wireproof.protocols.messages.grammar import (
@@ -66,7 +67,10 @@ def read_stream(stream: Stream) -> MessageAnswer:
     for frame in stream.events:
         if type(frame.value) is dict and not machine.extend(frame):
             machine.advance(frame)
-    return completed(machine.answer)
+    answer = completed(machine.answer)
+    if answer.usage and not machine.has_final_count:  # the start's output count says nothing of the whole
+        answer.usage = replace(answer.usage, output=None)
+    return answer
 
 
 class _Run(Struct, gc=False):
@@ -88,6 +92,7 @@ class _Machine:
         self.by_index: dict[int, Block] = {}
         self.last_index = -1  # of the block that began last
         self.run: _Run | None = None
+        self.has_final_count = False
         self.blocks: list[Block] = []
         self.usages: list[Usage] = []
         self.breaches: list[Breach] = []
@@ -137,10 +142,12 @@ class _Machine:
         self.last_index = len(self.blocks) - 1
         if message.get("stop_reason"):
             self.state, answer.ending = MessageState.WHOLE, Ending(message, frame.number, "/message")
+            self.has_final_count = True
 
     def _finish_message(self, frame: Frame) -> None:
         self._note_open_blocks(frame)
         self._count(frame.value.get("usage"), frame, "/usage")
+        self.has_final_count |= as_dict(frame.value.get("usage")).get("output_tokens") is not None
         delta = as_dict(frame.value.get("delta"))
         if delta.get("stop_reason") or self.answer.ending is None:
             self.answer.ending = Ending(delta, frame.number, "/delta")

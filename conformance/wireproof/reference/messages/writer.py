@@ -3,6 +3,7 @@
 from wireproof.conversation import Finish
 from wireproof.reference.endpoint import StreamWriter
 from wireproof.reference.generation import Call, Generation, seal
+from wireproof.reference.messages.cache import use_cache
 from wireproof.reference.turn import Refusal, Turn
 from wireproof.wire.exchange import Json
 from wireproof.wire.values import as_dict, parse_json
@@ -37,7 +38,7 @@ def write_body(turn: Turn) -> Json:
     if answer.text:
         blocks.append({"type": "text", "text": "".join(answer.text)})
     blocks += [_tool_use(call, as_dict(parse_json(call.arguments)[0])) for call in answer.calls]
-    return _envelope(turn) | {"content": blocks} | _ending(answer) | {"usage": _usage(answer)} | turn.receipt
+    return _envelope(turn) | {"content": blocks} | _ending(answer) | {"usage": _usage(turn)} | turn.receipt
 
 
 def _envelope(turn: Turn) -> Json:
@@ -53,12 +54,13 @@ def _ending(answer: Generation) -> Json:
     return {"stop_reason": reason, "stop_sequence": answer.matched_stop}
 
 
-def _usage(answer: Generation) -> Json:
+def _usage(turn: Turn) -> Json:
+    cache = use_cache(turn)
     return {
-        "input_tokens": answer.input_tokens - answer.cached_tokens,
-        "cache_creation_input_tokens": 0,
-        "cache_read_input_tokens": answer.cached_tokens,
-        "output_tokens": answer.output_tokens,
+        "input_tokens": turn.answer.input_tokens - cache.written - cache.read,
+        "cache_creation_input_tokens": cache.written,
+        "cache_read_input_tokens": cache.read,
+        "output_tokens": turn.answer.output_tokens,
     }
 
 
@@ -70,7 +72,7 @@ class EventWriter(StreamWriter):
         self._thinking = ""  # in the open block
 
     def start(self) -> list[Json]:
-        usage = _usage(self.turn.answer) | {"output_tokens": 0}
+        usage = _usage(self.turn) | {"output_tokens": 0}
         empty = {"content": [], "stop_reason": None, "stop_sequence": None, "usage": usage}
         return [{"type": "message_start", "message": _envelope(self.turn) | empty}]
 
@@ -102,7 +104,7 @@ class EventWriter(StreamWriter):
 
     def finish(self) -> list[Json]:
         answer = self.turn.answer
-        ending = {"type": "message_delta", "delta": _ending(answer), "usage": _usage(answer)} | self.turn.receipt
+        ending = {"type": "message_delta", "delta": _ending(answer), "usage": _usage(self.turn)} | self.turn.receipt
         return [*self.end_block(), ending, {"type": "message_stop"}]
 
     def fail(self, error: Refusal) -> list[Json]:

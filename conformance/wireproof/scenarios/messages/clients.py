@@ -32,14 +32,15 @@ def _extra(name: str, *, fields: Json | None = None, headers: Headers | None = N
 
 
 async def _send(gateway: Gateway, habits: list[Habit], mode: Json, *, is_trial: bool = False) -> Reply:
+    """The first habit names the request. A trial's success counts for that habit's rule, and its failure for none."""
     request, headers = gateway.write() | mode, {}
     for habit in habits:
         request |= habit.fields
         headers |= habit.headers | habit.key_headers
     return await gateway.send(
         request,
-        "a client's habits" if is_trial else habits[0].cause,
-        kind="valid" if is_trial else habits[0].kind,
+        habits[0].cause,
+        kind=habits[0].kind,
         path=gateway.protocol.path + "".join(habit.query for habit in habits),
         headers=headers,
         authorization="" if any(habit.key_headers for habit in habits) else None,
@@ -67,7 +68,7 @@ def _key_habits(gateway: Gateway, *headers: str) -> list[Habit]:
 async def model_check(gateway: Gateway) -> None:
     """How Claude Code checks a model: a cap of 1 and `?beta=true`, here with the key as a bearer token."""
     habits = [Habit("cap of 1", fields={"max_tokens": 1}), Habit("beta query", query=BETA_QUERY)]
-    await _try_habits(gateway, habits + _key_habits(gateway, "authorization"), {})
+    await _try_habits(gateway, _key_habits(gateway, "authorization") + habits, {})
 
 
 @scenario("clients.extras", serves="accepts.client-extras", protocol="messages")
