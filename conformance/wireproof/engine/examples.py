@@ -60,7 +60,8 @@ class Examples:
 
     def exhibits(self, timelines: list[Exhibit]) -> list[Exhibit]:
         """Those that examples point to, and then the timelines of other streams."""
-        shown = [exhibit(reply, frames) for reply, frames in self._shown]
+        receipt_field = self._examiner.contracts.own.profile.receipt_field
+        shown = [exhibit(reply, frames, receipt_field) for reply, frames in self._shown]
         sources = {each.source for each in shown}
         return shown + [timeline for timeline in timelines if timeline.source not in sources]
 

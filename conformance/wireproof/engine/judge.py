@@ -28,10 +28,10 @@ RECENT = 256  # exchanges that a comparison can show as its other side
 class Judge:
     """Its memory does not grow with the number of exchanges. It records nothing of the rules in `left_out`."""
 
-    def __init__(self, contracts: Contracts, left_out: Iterable[str] = ()) -> None:
+    def __init__(self, contracts: Contracts, left_out: Iterable[str] = (), examiner: Examiner | None = None) -> None:
         self.contracts = contracts
         self.left_out = frozenset(left_out)
-        self.examiner = Examiner(contracts)
+        self.examiner = examiner or Examiner(contracts)
         self.histories: dict[str, History] = defaultdict(History)  # by protocol
         self.passes: Passes = Counter()
         self.decided: dict[tuple[str, str], Counter[RequestKind]] = defaultdict(Counter)  # of our own requests
@@ -68,7 +68,9 @@ class Judge:
         if compared.failed or compared.undecided or compared.crashed:
             self._record(note, compared, fetch)
         if note.streamed and len(self.timelines) < MOST_TIMELINES:
-            self.timelines.append(exhibit(Reply(fetch())))
+            contract = self.contracts[note.protocol]
+            reply = Reply(fetch(), contract.protocol)
+            self.timelines.append(exhibit(reply, receipt_field=contract.profile.receipt_field))
         self._recent.append((note.trace.source, fetch))
         return compared
 
