@@ -10,7 +10,7 @@ from wireproof.errors import InputError
 
 
 @click.command()
-@options.profile("square1")
+@options.profile()
 @options.listening
 @click.option(
     "--fault", "faults", multiple=True, metavar="NAME", help="A fault or a legal oddity; see `wireproof faults`."
@@ -28,7 +28,7 @@ from wireproof.errors import InputError
 @click.option("--first-token", type=click.FloatRange(0), default=0, metavar="SECONDS", help="Delay before an answer.")
 @click.option("--per-token", type=click.FloatRange(0), default=0.003, metavar="SECONDS", help="Delay for each token.")
 def serve(
-    profile: str,
+    profile: str | None,
     faults: tuple[str, ...],
     recordings: tuple[str, ...],
     loose: bool,
@@ -42,6 +42,7 @@ def serve(
     import os
 
     from wireproof import serving
+    from wireproof.config import DEMO_PROFILE
     from wireproof.contract import load_contracts
     from wireproof.engine import embedded
     from wireproof.engine.playback import Playback
@@ -51,6 +52,7 @@ def serve(
         raise InputError("--from plays recordings as they are, so it takes no --fault or --upstream")
     if loose and not recordings:
         raise InputError("--loose needs --from")
+    profile = profile or DEMO_PROFILE
     own = os.environ.get("WIREPROOF_API_KEY", "").strip()
     keys = () if keyless else (admission.KEY, admission.LEGACY_KEY, *filter(None, [own]))
 

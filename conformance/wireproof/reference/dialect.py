@@ -19,6 +19,7 @@ class Dialect(Struct, frozen=True, forbid_unknown_fields=True):
     clamps_cap: bool = True  # a cap past the context window is lowered, and not refused
     hides_reasoning: bool = False
     echoes_metadata: bool = False
+    keeps_conversations: bool = False  # every response has a conversation, and an unknown previous one gets 404
 
 
 def dialect_of(contract: Contract) -> Dialect:

@@ -62,7 +62,9 @@ class Reference:
     def admit(self, request: Request) -> Turn:
         """Read a request, and decide whether to refuse it."""
         turn = Turn(request, *self._route(request), self.state)
-        turn.refusal = self._admission.check(turn)
+        self.apply_faults("arrive", turn)
+        turn.endpoint, turn.operation = self._route(turn.request)
+        turn.refusal = turn.refusal or self._admission.check(turn)
         if not self.meter.admit():
             turn.refusal = Refusal(429, "rate_limited", "Too many requests in this window.")
             turn.headers |= self.meter.rate_headers()
@@ -148,5 +150,6 @@ class Reference:
 
     def apply_faults(self, stage: Stage, turn: Turn) -> None:
         for fault in self.faults:
-            if fault.stage == stage and fault.applies_to(turn):
-                fault.apply(turn)
+            change = fault.apply if fault.stage == stage else fault.also.get(stage)
+            if change and fault.applies_to(turn):
+                change(turn)

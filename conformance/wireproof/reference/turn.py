@@ -17,6 +17,7 @@ Lookup = Literal["models", "embeddings", "count_tokens", "retrieve", "delete"]
 Operation = Literal["generate", "unknown"] | Lookup
 Stage = (
     Literal[
+        "arrive",  # `request` is about to be routed and read
         "admit",  # `fields` is parsed and `refusal` is decided
         "ask",  # `fields` is about to be read
         "prompt",  # `prompt` is about to go to the model

@@ -9,6 +9,7 @@ from wireproof.contract.document import Documented, Operation
 from wireproof.conversation import Answer, Choice, Options, ToolCall, Usage
 from wireproof.reply import Reply
 from wireproof.rules.registry import Finding, root_view, view
+from wireproof.rules.relay.scope import is_for_relay_rules_only
 from wireproof.wire.exchange import Context, Intent
 from wireproof.wire.frames import Stream, place
 from wireproof.wire.values import as_dict
@@ -37,8 +38,7 @@ class Traffic(Evidence):
         intent = reply.intent
         if contract.depends_on_model:
             contract = contract.for_model(_model_of(reply))
-        if not operation or (intent and intent.context.fails and not reply.refused):
-            # When the upstream was scripted to fail, the relay rules alone say whether a 200 is honest.
+        if not operation or (intent and is_for_relay_rules_only(reply)):
             return cls(reply, contract, None, None)
         assumed = USUAL_REFUSAL if reply.refused else USUAL_SUCCESS
         return cls(reply, contract, operation, operation.response(reply.status or assumed))

@@ -1,6 +1,6 @@
 """How a fault is declared."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from wireproof.errors import InputError
@@ -15,6 +15,7 @@ class Fault:
     trips: str  # the rule that it breaks; empty for a legal oddity
     stage: Stage
     apply: Change
+    also: Mapping[Stage, Change]  # its changes at other stages
     protocol: str
     profile: str
     needs: str  # what a run must be given to provoke it
@@ -45,6 +46,7 @@ class Declarer:
         profile: str = "",
         needs: str = "",
         cases: str = "",
+        also: Mapping[Stage, Change] | None = None,
     ) -> None:
         """`cases` holds ids or globs, with spaces between them."""
         if not name.startswith(self.prefix):
@@ -52,10 +54,17 @@ class Declarer:
         if name in FAULTS:
             raise InputError(f"the fault {name} is declared twice")
         profile = profile or self.profile
-        FAULTS[name] = Fault(name, trips, stage, apply, self.protocol, profile, needs, tuple(cases.split()))
+        FAULTS[name] = Fault(name, trips, stage, apply, also or {}, self.protocol, profile, needs, tuple(cases.split()))
 
     def legal(
-        self, name: str, stage: Stage, apply: Change, profile: str = "", needs: str = "", cases: str = ""
+        self,
+        name: str,
+        stage: Stage,
+        apply: Change,
+        profile: str = "",
+        needs: str = "",
+        cases: str = "",
+        also: Mapping[Stage, Change] | None = None,
     ) -> None:
         """An oddity that the contract allows, and that must trip no rule."""
-        self.fault(name, "", stage, apply, profile, needs, cases)
+        self.fault(name, "", stage, apply, profile, needs, cases, also)
