@@ -25,6 +25,7 @@ from wireproof.engine.verify import verify
 from wireproof.errors import InputError
 from wireproof.report import folder, html, terminal, text
 from wireproof.report.notes import verdicts_of_parts
+from wireproof.report.result import Translation
 from wireproof.report.result import read_report as load_report
 
 HOSTILE = "<script>alert(1)</script>\x1b[31m\x00\u202e`` [x](http://a.example) | $(touch pwned) ' \""
@@ -157,6 +158,18 @@ async def test_each_protocol_has_its_own_verdict_and_test_names():
     assert verdicts_of_parts(report) == [("chat", "nonconformant"), ("responses", "conformant")]
     assert {"stream.done", "body.json", "responses:body.json"} <= set(names)
     assert len(names) == len(set(names))
+
+
+def test_what_survives_translation_is_in_every_report():
+    report = replayed(samples.line(samples.completion()))
+    report.translations = [
+        Translation("messages", "chat", ["m"], {"text": "kept", "images": "lost"}),
+        Translation("responses", "chat", ["m"], {"text": "kept"}),
+    ]
+    files = folder.rendered(report)
+    assert "From messages to chat: lost images" in terminal.render(report)
+    assert b"| images | lost |  |" in files["report.md"]
+    assert b"<td>images</td><td>lost</td><td></td>" in files["report.html"]
 
 
 def test_only_the_protocols_that_were_seen_are_listed():

@@ -11,7 +11,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from wireproof.report.notes import notes_of, verdicts_of_parts
+from wireproof.report.notes import notes_of, translation_table, verdicts_of_parts
 from wireproof.report.result import Exhibit, Report
 from wireproof.report.text import block
 from wireproof.wire.values import parse_json, preview
@@ -100,6 +100,7 @@ def render(report: Report) -> str:
         report=report,
         subjects=subjects,
         notes=notes_of(report),
+        translations=translation_table(report),
         verdicts=verdicts_of_parts(report),
         script=Markup(script),
         style=Markup(style),

@@ -2,7 +2,14 @@
 
 from collections.abc import Iterator
 
-from wireproof.report.notes import PASSES_ALONE, leading_examples, notes_of, rules_to_show, verdicts_of_parts
+from wireproof.report.notes import (
+    PASSES_ALONE,
+    leading_examples,
+    notes_of,
+    rules_to_show,
+    translation_table,
+    verdicts_of_parts,
+)
 from wireproof.report.result import Report, RuleResult
 from wireproof.report.terminal import figures
 from wireproof.report.text import code, prose
@@ -27,6 +34,13 @@ def _failure(report: Report, rule: RuleResult) -> Iterator[str]:
     yield f"\nFix: {rule.fix}"
 
 
+def _translations(report: Report) -> list[str]:
+    if not (table := translation_table(report)):
+        return []
+    headings, *rows = (f"| {' | '.join(map(prose, row))} |" for row in table)
+    return ["\n### What survives translation\n", headings, "|---" * len(table[0]) + "|", *rows]
+
+
 def render(report: Report) -> str:
     lines = [
         f"## {ICONS[report.verdict]} wireproof: {report.verdict}\n",
@@ -40,6 +54,7 @@ def render(report: Report) -> str:
     for rule in rules_to_show(report):
         fits = sum(map(len, lines)) < LIMIT - 20_000
         lines += _failure(report, rule) if fits else [f"\n{ICONS[rule.level]} {code(rule.name)}: see report.html"]
+    lines += _translations(report)
     if undecided := report.with_status("inconclusive", "untested"):
         lines += [
             f"\n<details><summary>Not decided ({len(undecided)})</summary>\n",

@@ -94,6 +94,14 @@ def verdicts_of_parts(report: Report) -> list[tuple[str, Verdict]]:
     return parts
 
 
+def translation_table(report: Report) -> list[list[str]]:
+    """A row of headings, and a row for each subject. A cell is empty where that was not tried."""
+    translations = report.translations
+    subjects = dict.fromkeys(subject for each in translations for subject in each.subjects)
+    rows = [[subject, *(each.subjects.get(subject, "") for each in translations)] for subject in subjects]
+    return [["Subject", *(each.name for each in translations)], *rows] if rows else []
+
+
 def rules_to_show(report: Report) -> list[RuleResult]:
     """Every rule that failed or fails the gate: those that fail the gate first, and musts before shoulds."""
     failing = report.gate.failing

@@ -188,6 +188,19 @@ class PassedOver(Struct):
     count: int  # of exchanges; 0 for a whole file that was not read
 
 
+class Translation(Struct):
+    """What became of each part of a conversation between a client's protocol and the upstream's."""
+
+    client: str
+    upstream: str
+    models: list[str]
+    subjects: dict[str, Literal["kept", "lost", "refused"]]
+
+    @property
+    def name(self) -> str:
+        return f"{self.client} to {self.upstream}"
+
+
 class Spend(Struct):
     requests: int = 0
     completions: int = 0
@@ -226,6 +239,7 @@ class Report(Struct, kw_only=True):
     client_sources: list[str] = []
     failing_files: dict[str, dict[str, int]] = {}  # of a replay: failing exchanges by file, and then by rule name
     failing_list: str = ""  # the file beside the report that lists every failing exchange, if these lists are cut
+    translations: list[Translation] = []
     spend: Spend | None = None
     gate: Gate = msgspec.field(default_factory=Gate)
     exhibits: list[Exhibit] = []

@@ -7,7 +7,7 @@ from textwrap import fill
 from click import style
 
 from wireproof.report.notes import PASSES_ALONE, leading_examples, notes_of, rules_to_show, verdicts_of_parts
-from wireproof.report.result import Example, Report, RuleResult
+from wireproof.report.result import Example, Report, RuleResult, Translation
 from wireproof.report.text import line
 
 SHOWN = 2  # findings for one rule
@@ -66,6 +66,7 @@ def render(report: Report, folder: str = "") -> str:
         lines.append(
             f"{report.spend.spent_on_reasoning} completions spent their whole cap on reasoning, which is legal."
         )
+    lines += [line(_translation_line(each)) for each in report.translations]
     lines += [style(line(str(note)), fg=TONES[note.tone]) for note in notes_of(report, MOST_NOTES)]
     lines += [f"{line(name)}: {style(verdict, fg=COLOURS[verdict])}" for name, verdict in verdicts_of_parts(report)]
     verdict = style(report.verdict.upper(), fg=COLOURS[report.verdict], bold=True)
@@ -74,6 +75,14 @@ def render(report: Report, folder: str = "") -> str:
     )
     lines.append(", ".join(figures(report)) + (f". Report: {line(folder)}" if folder else ""))
     return "\n".join(lines)
+
+
+def _translation_line(translation: Translation) -> str:
+    parts = []
+    for outcome in ("lost", "refused"):
+        if subjects := [subject for subject, own in translation.subjects.items() if own == outcome]:
+            parts.append(f"{outcome} {', '.join(subjects)}")
+    return f"From {translation.name}: {'; '.join(parts) or 'all that was tried is kept'}"
 
 
 def figures(report: Report) -> Iterator[str]:
