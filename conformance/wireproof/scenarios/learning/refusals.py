@@ -11,8 +11,8 @@ LONGEST_MESSAGE = 1000  # characters that are searched
 
 _UNSUPPORTED = re.compile(
     r"unsupported|not (currently |yet |be )?support|n['\u2019]t support|no longer support|deprecated"
-    r"|unrecognized request argument|unknown parameter|only (the default|\S+ is (allowed|supported))"
-    r"|may only be set to|cannot both be specified",
+    r"|unrecognized request argument|unknown parameter|only (the default|.{0,30}\b(allowed|supported|accepted))"
+    r"|may only be set to|cannot both be specified|temperature\W+must be 1(\.0)?(?![\d.]| or)",
     re.IGNORECASE,
 )
 _LISTS_VALUES = re.compile(r"(supported|valid|allowed|accepted) (values|efforts)|one of|should be", re.IGNORECASE)
