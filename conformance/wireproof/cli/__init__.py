@@ -2,40 +2,50 @@
 
 import os
 import sys
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
 from wireproof import __version__
 from wireproof.cli import contracts, judging, reading, recordings, servers
-from wireproof.errors import InputError, interrupt_on_signals
+from wireproof.cli.display import say
+from wireproof.cli.streams import tolerant
+from wireproof.errors import IncompleteError, InputError, describe_bug, interrupt_on_signals
+
+WRONG_USAGE = 2
+INCOMPLETE = 3
 
 
 class _Main(click.Group):
-    """Turns every expected failure into one line and exit code 2."""
+    """Turns every failure into one line and an exit code other than 1, which is kept for a failed gate."""
+
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        sys.stdout = tolerant(sys.stdout)
+        sys.stderr = tolerant(sys.stderr)
+        return super().main(*arguments, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
-        from wireproof.report.text import line
-
         ctx.color = False if os.environ.get("NO_COLOR") else None
-        for stream in (sys.stdout, sys.stderr):
-            stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
         interrupt_on_signals()
         try:
             return super().invoke(ctx)
-        except BrokenPipeError:
+        except (click.UsageError, click.exceptions.Exit):
             raise
-        except KeyboardInterrupt:
-            click.echo("interrupted", err=True)
-            ctx.exit(3)
-        except (InputError, OSError) as error:
-            message = (
-                f"{error.filename or 'cannot write the output'}: {error.strerror}"
-                if isinstance(error, OSError)
-                else str(error)
-            )
-            click.echo(f"Error: {line(message)}", err=True)
-            ctx.exit(2)
+        except (KeyboardInterrupt, click.Abort):
+            _fail("interrupted", INCOMPLETE)
+        except (InputError, click.ClickException) as error:
+            _fail(f"Error: {error}", WRONG_USAGE)
+        except OSError as error:
+            _fail(f"Error: {error.filename or 'cannot write the output'}: {error.strerror}", WRONG_USAGE)
+        except IncompleteError as error:
+            _fail(f"Error: {error}", INCOMPLETE)
+        except Exception as error:
+            _fail(f"Error: {describe_bug(f'`{ctx.invoked_subcommand}`', error)}", INCOMPLETE)
+
+
+def _fail(message: str, exit_code: int) -> NoReturn:
+    say(message)
+    sys.exit(exit_code)
 
 
 @click.group(
@@ -45,7 +55,7 @@ class _Main(click.Group):
 )
 @click.version_option(__version__, prog_name="wireproof")
 def main() -> None:
-    """Tell whether an OpenAI-compatible chat gateway keeps its contract, and prove it.
+    """Tell whether an LLM gateway keeps its contract, and prove it.
 
     Exit codes: 0 conformant, 1 a must rule is broken, 2 wrong usage or unreadable input, 3 incomplete.
     """

@@ -12,21 +12,31 @@ if TYPE_CHECKING:
     from wireproof.rules import Outcomes
     from wireproof.wire.exchange import Exchange
 
+TERMINAL_INTERVAL = 0.1  # seconds between updates
+LOG_INTERVAL = 5
+WIDTH = 70  # of the line that rewrites itself
+
 
 class Progress:
     """One line that rewrites itself on a terminal, and a plain line now and then elsewhere."""
 
     def __init__(self) -> None:
-        self._terminal = sys.stderr.isatty()
-        self._interval = 0.1 if self._terminal else 5
+        self._is_terminal = sys.stderr.isatty()
+        self._interval = TERMINAL_INTERVAL if self._is_terminal else LOG_INTERVAL
         self._started = self._shown = time.monotonic()
         self._exchanges = 0
         self._failing: set[str] = set()
 
     def show(self, text: str) -> None:
-        if (now := time.monotonic()) - self._shown >= self._interval:
-            self._shown, text = now, f"{now - self._started:.0f} s  {text}"
-            click.echo(f"\r{text:<70.70}\r" if self._terminal else text, err=True, nl=not self._terminal)
+        now = time.monotonic()
+        if now - self._shown < self._interval:
+            return
+        self._shown = now
+        text = f"{now - self._started:.0f} s  {text}"
+        if self._is_terminal:
+            self._rewrite(text)
+        else:
+            say(text)
 
     def watch(self, exchange: "Exchange", outcomes: "Outcomes") -> None:
         self._exchanges += 1
@@ -35,17 +45,24 @@ class Progress:
         self.show(f"{self._exchanges} exchanges, {len(self._failing)} rules broken  {case}")
 
     def clear(self) -> None:
-        if self._terminal:
-            click.echo("\r" + " " * 70 + "\r", err=True, nl=False)
+        if self._is_terminal:
+            self._rewrite("")
+
+    def _rewrite(self, text: str) -> None:
+        from wireproof.report.text import line
+
+        click.echo(f"\r{line(text)[:WIDTH]:<{WIDTH}}\r", err=True, nl=False)
 
 
 def say(text: str) -> None:
+    """Print one line on standard error, with any control character in it made visible."""
     from wireproof.report.text import line
 
     click.echo(line(text), err=True)
 
 
 def finish(report: "Report", folder: Path) -> NoReturn:
+    """Print the report, and exit with its gate's code."""
     from wireproof.report import terminal
 
     Progress().clear()

@@ -10,9 +10,9 @@ from wireproof.config import ALL, Settings
 from wireproof.contract import Contract, Contracts
 from wireproof.contract.features import FEATURES
 from wireproof.engine.output import Output
-from wireproof.engine.play import Live, describe_bug
+from wireproof.engine.play import Live
 from wireproof.engine.verdict import contracts_under_test
-from wireproof.errors import IncompleteError, InputError
+from wireproof.errors import IncompleteError, InputError, describe_bug
 from wireproof.live.gateway import together
 from wireproof.live.session import Session
 from wireproof.live.target import Target

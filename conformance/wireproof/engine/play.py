@@ -1,13 +1,11 @@
 """Playing cases on the models that have passed the preflight, and telling the report what was learned."""
 
-import traceback
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from wireproof.config import ALL
 from wireproof.contract import Contract
 from wireproof.contract.definition import matches_any
-from wireproof.errors import IncompleteError
+from wireproof.errors import IncompleteError, describe_bug
 from wireproof.live.gateway import Gateway, together
 from wireproof.live.session import Session
 from wireproof.protocols import PROTOCOLS
@@ -154,10 +152,3 @@ class Live:
         self.unfinished[case.id] = reason
         if reason not in self.stopped:
             self.stopped.append(reason)
-
-
-def describe_bug(what: str, error: Exception, culprit: str = "wireproof") -> str:
-    """Name an error and its line. Its message is left out, since it may quote a secret."""
-    place = traceback.extract_tb(error.__traceback__)[-1]
-    where = f"{Path(place.filename).name}:{place.lineno}"
-    return f"a bug in {culprit}, not in the gateway: {what} raised {type(error).__name__} at {where}"

@@ -1,0 +1,26 @@
+"""Standard output and error that cannot change a command's outcome."""
+
+import io
+import os
+from typing import Any, TextIO
+
+
+class _PipeEnd(io.FileIO):
+    """Drops what is written once the reader has gone, as after `| head`."""
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            return len(data)
+
+
+def tolerant(stream: TextIO | None) -> TextIO:
+    """The same stream, which neither a closed pipe nor a character that it cannot encode makes raise."""
+    if stream is None:  # the command was started with it closed
+        return io.TextIOWrapper(io.BufferedWriter(io.FileIO(os.devnull, "w")), errors="backslashreplace")
+    try:
+        raw = _PipeEnd(stream.fileno(), "w", closefd=False)
+    except io.UnsupportedOperation:  # a test has put a buffer in its place
+        return stream
+    return io.TextIOWrapper(io.BufferedWriter(raw), stream.encoding, "backslashreplace", line_buffering=True)
