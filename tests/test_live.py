@@ -10,10 +10,9 @@ import pytest
 from conftest import KEY, demo, evidence, failing, in_thread, run_against, wireproof
 from wireproof.config import Settings
 from wireproof.contract import load_contract, load_contracts
-from wireproof.live.budget import worst_case
-from wireproof.live.pacing import duration
 from wireproof.live.session import Session
 from wireproof.live.target import Target
+from wireproof.live.waits import duration
 from wireproof.reference import admission
 from wireproof.reference.gateway import Reference
 from wireproof.reference.turn import Refusal
@@ -201,7 +200,6 @@ async def test_every_valid_request_but_the_clamp_probe_has_a_small_cap():
     valid = [line for line in evidence() if line["intent"]["kind"] != "invalid" and "chat" in line["request"]["url"]]
     uncapped = {line["intent"]["case"] for line in valid if json.loads(line["request"]["body"])["max_tokens"] > 64}
     assert uncapped == {"limits.huge-cap"}
-    assert worst_case({"max_tokens": 5, "n": 2}) == 10
 
 
 async def test_pacing_earns_no_429():

@@ -57,6 +57,8 @@ class Health:
 
     def record(self, reply: Reply, kind: RequestKind, *, is_retried: bool) -> None:
         self.hangs[kind] = self.hangs[kind] + 1 if is_endless(reply) else 0
+        if kind.intent == "scripted":  # it may fail on purpose
+            return
         self._record_rate_limit(reply, kind)
         if not reply.failure:
             self.failed_in_a_row = 0

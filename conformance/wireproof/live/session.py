@@ -21,6 +21,7 @@ from wireproof.live.usage import UsageStore
 from wireproof.protocols import PROTOCOLS
 from wireproof.reply import Reply
 from wireproof.rules import Outcomes
+from wireproof.rules.common.answers import Excused
 from wireproof.wire.exchange import Exchange, Intent, Request
 
 Judged = tuple[Reply, Outcomes]
@@ -189,7 +190,9 @@ class Session:
 
     def _read_rate_limit(self, exchange: Exchange, outgoing: Outgoing, model: str, sent: float) -> None:
         response = exchange.response
-        if not (response and any("ratelimit" in name for name in response.headers or ())):
+        if not response or outgoing.intent.kind == "scripted":  # whose headers may be the script's
+            return
+        if not any("ratelimit" in name for name in response.headers or ()):
             return
         head = Reply(replace(exchange, response=replace(response, body=b""), intent=outgoing.intent))
         if head.model == model and head.status != 401:  # other models and keys have windows of their own
@@ -200,9 +203,11 @@ class Session:
         """Redact and parse. A valid request whose refusal is excused is stored as one that may be refused."""
         reply = Reply(self.target.redactor.scrub(exchange))
         excuse = outgoing.review(reply) if outgoing.review else None
-        if excuse and reply.intent and reply.intent.kind == "valid":
-            reply = Reply(replace(reply.exchange, intent=replace(reply.intent, kind="optional")))
-        return reply, excuse
+        if not (excuse and reply.intent):
+            return reply, None
+        context = reply.intent.context.with_details(Excused(excuse))
+        intent = replace(reply.intent, kind="optional", context=context)
+        return Reply(replace(reply.exchange, intent=intent)), excuse
 
     def _note_leftover(self, reply: Reply, outgoing: Outgoing) -> bool:
         """Keep track of what is stored at the gateway. Returns whether this request stored something."""

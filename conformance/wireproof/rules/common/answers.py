@@ -1,11 +1,19 @@
 """Whether each of our requests got the answer due to it. The profile's `answers` table says which."""
 
+from msgspec import Struct
+
 from wireproof.reply import DENIED
 from wireproof.rules.registry import Finding, Findings, Rule, Undecided, rule
 from wireproof.rules.views import Probe
 from wireproof.wire.values import preview
 
 ABANDONED = "after-abandon"  # the cause of the request that follows a hang-up
+
+
+class Excused(Struct):
+    """In a request's context: it was refused for a limit of the model's, which is no fault of the gateway's."""
+
+    reason: str
 
 
 def answer_rule(name: str) -> Rule:
@@ -30,6 +38,8 @@ def _got_due_answer(seen: Probe) -> Findings:
 
 def _why_undecided(seen: Probe) -> str:
     reply, kind = seen.reply, seen.intent.kind
+    if excused := seen.context.read(Excused):
+        return f"the request was refused: {excused.reason}"
     if kind == "scripted":
         return "" if reply.refused else "the failure was not reported by a status"
     # A 401 or 403 is the answer to an invalid request only once the control has shown that the key still works.

@@ -23,6 +23,7 @@ class Dialect:
     incidental: tuple[str, ...]  # a request still makes its point without them
     essential: tuple[str, ...]  # a hand-written request that has one is about it
     effort_fields: tuple[str, ...]
+    untranslatable: tuple[str, ...] = ()  # essential, and excused only in front of the scripted upstream
     companions: dict[str, str] = field(default_factory=dict)  # by parameter: one that is invalid without it
     cap_alias: str = ""
     may_raise_cap: bool = True  # whether a model may insist on more than the protocol's least cap
@@ -85,6 +86,7 @@ DIALECTS = {
     "messages": Dialect(
         incidental=("temperature", "top_p", "top_k"),
         essential=(),
+        untranslatable=("stop_sequences",),
         effort_fields=("thinking", "output_config"),
         may_raise_cap=False,
     ),

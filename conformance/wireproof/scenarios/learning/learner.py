@@ -31,6 +31,8 @@ class ModelLearner:
         self._documented_least_cap = facts.least_cap
         self._refused: dict[str | None, set[str]] = {}  # parameters, by the effort that they were refused with
         self._refused_efforts: list[Json] = []  # each as the fields that asked for it
+        self._accepted: set[tuple[str | None, str, str]] = set()  # effort, parameter and value
+        self._accepted_efforts: list[Json] = []
         self._own_call_ids: set[str] = set()
         self._avoids_top_p_corners = False
         self._tools_effort = given.tools_effort
@@ -43,6 +45,11 @@ class ModelLearner:
         facts.always_reasons = bool(given.always_reasons)
         if given.cap_field and given.cap_field == self._dialect.cap_alias:
             facts.cap_alias = given.cap_field
+
+    @property
+    def _essential(self) -> tuple[str, ...]:
+        may_translate = "upstream" in self._facts.features
+        return self._dialect.essential + (self._dialect.untranslatable if may_translate else ())
 
     def adapt(self, body: Json, intent: Intent) -> Json | None:
         """The request as the model takes it, or None if its point is a parameter that the model refuses."""
@@ -93,7 +100,7 @@ class ModelLearner:
         refused = {*self._refused.get(options.effort, ()), *(self._given.refuses or ())} & body.keys()
         if self._avoids_top_p_corners and (options.top_p == 0 or options.temperature == 0):
             refused.add("top_p")
-        essential = sorted(refused.intersection(self._dialect.essential))
+        essential = sorted(refused.intersection(self._essential))
         if essential and not intent.cause.startswith(DRAWN):
             self._facts.withhold(intent, f"the model refuses {essential[0]}")
             return None
@@ -108,6 +115,7 @@ class ModelLearner:
         if intent.other_model:
             return self._review_other_model(reply, intent)
         if reply.answer:
+            self._note_accepted(reply)
             self._watch_answer(reply)
         if not refusals.message_of(reply):
             return None
@@ -122,6 +130,14 @@ class ModelLearner:
             return None
         self._facts.withhold(intent, f"the listed model {reply.model} is not deployed")
         return "unsupported by the model"
+
+    def _note_accepted(self, reply: Reply) -> None:
+        """What the model has taken once is no limit of the model's, so a later refusal of it is not excused."""
+        sent = reply.options.native
+        for name in sent.keys() & {*self._dialect.incidental, *self._essential}:
+            self._accepted.add((reply.options.effort, name, preview(sent[name])))
+        if self._effort_in(sent) not in self._accepted_efforts:
+            self._accepted_efforts.append(self._effort_in(sent))
 
     def _watch_answer(self, reply: Reply) -> None:
         """Go by what the model does, whatever it accepts or is listed as."""
@@ -185,6 +201,8 @@ class ModelLearner:
         if self._tools_effort and reply.options.tools:  # the effort was our own doing, and it did not help
             return False
         asked = self._effort_in(reply.options.native)
+        if asked in self._accepted_efforts:
+            return False
         if asked not in self._refused_efforts:
             self._refused_efforts.append(asked)
         self.efforts = self.efforts or refusals.listed_efforts(reply)
@@ -193,8 +211,9 @@ class ModelLearner:
     def _learn_parameter(self, reply: Reply) -> bool:
         if self._given.refuses is not None:
             return False
-        name = refusals.named_parameter(reply, self._dialect.incidental + self._dialect.essential)
-        if name and refusals.says_unsupported(reply) and not self._is_promised(name):
+        name = refusals.named_parameter(reply, self._dialect.incidental + self._essential)
+        is_new = name and (reply.options.effort, name, preview(reply.options.native[name])) not in self._accepted
+        if is_new and refusals.says_unsupported(reply) and not self._is_promised(name):
             self._refused.setdefault(reply.options.effort, set()).add(name)
             self._facts.refused.setdefault(name, preview(refusals.message_of(reply), QUOTED))
             return True

@@ -7,12 +7,13 @@ from msgspec.structs import replace
 
 from wireproof.conversation import ToolCall
 from wireproof.reference import admission
-from wireproof.reference.faults.chat import legal
 from wireproof.reference.faults.moves import nth, only
-from wireproof.reference.faults.registry import Change
+from wireproof.reference.faults.registry import Change, Declarer
 from wireproof.reference.turn import Refusal, Turn
 from wireproof.wire.exchange import Json
 from wireproof.wire.values import as_dict, as_list
+
+legal = Declarer("chat", profile="openai").legal
 
 CLASSIFIER = "reference-screen"
 AZURE_PATH = re.compile(r"/openai(?:/deployments/(?P<deployment>[^/]+))?(?P<rest>/[^?]*)\?.*api-version=.*")
@@ -20,7 +21,6 @@ GEMINI_BASE = "/v1beta/openai"
 SIGNATURE = {"google": {"thought_signature": "c2lnbmVk"}}
 ENOUGH_TO_FINISH = 16  # tokens
 LONGEST_CALL_ID = 40
-LONG_REASONING = 400  # tokens
 SAMPLING_FIELDS = ("stop", "logprobs", "top_p", "presence_penalty", "frequency_penalty")
 
 
@@ -108,7 +108,6 @@ legal(
     "service-openai",
     "admit",
     _on_completions(_refuses_unknown_fields, _refuses_long_call_ids),
-    "openai",
 )
 legal(
     "service-openai-reasoning",
@@ -120,7 +119,6 @@ legal(
         _refuses_to_be_cut_short,
         _reasons,
     ),
-    "openai",
     also={"answer": _hide_reasoning},
 )
 legal(
@@ -133,7 +131,6 @@ legal(
         _takes_tools_without_reasoning,
         _reasons,
     ),
-    "openai",
     also={"answer": _hide_reasoning},
 )
 
@@ -146,7 +143,7 @@ def _needs_top_p_above_zero(turn: Turn) -> None:
         _refuse(turn, "invalid_request", "top_p has to be above 0.")
 
 
-legal("service-deepseek", "admit", _on_completions(_needs_top_p_above_zero), "openai")
+legal("service-deepseek", "admit", _on_completions(_needs_top_p_above_zero))
 
 
 # Mistral
@@ -171,7 +168,6 @@ legal(
     "service-mistral",
     "admit",
     _on_completions(_needs_short_call_ids, _needs_full_top_p_when_greedy, _needs_top_p_above_zero),
-    "openai",
     also={"answer": _make_short_call_ids},
 )
 
@@ -210,8 +206,12 @@ legal(
     "service-gemini",
     "admit",
     _on_completions(_needs_signed_calls),
-    "openai",
-    also={"arrive": _serve_under_gemini_base, "plain": _sign_calls, "chunks": _sign_calls, "models": _list_as_resources},
+    also={
+        "arrive": _serve_under_gemini_base,
+        "plain": _sign_calls,
+        "chunks": _sign_calls,
+        "models": _list_as_resources,
+    },
 )
 
 
@@ -245,7 +245,7 @@ def _deploys_only_the_chat_model(turn: Turn) -> None:
         turn.refusal = Refusal(404, "DeploymentNotFound", "This resource has no such deployment.")
 
 
-legal("service-azure", "admit", _deploys_only_the_chat_model, "openai", also={"arrive": _route_by_deployment})
+legal("service-azure", "admit", _deploys_only_the_chat_model, also={"arrive": _route_by_deployment})
 
 
 # Groq
@@ -263,7 +263,7 @@ def _classify(turn: Turn) -> None:
         _refuse(turn, "invalid_request", "A classifier takes neither streams nor tools.")
 
 
-legal("service-groq", "admit", _classify, "openai", also={"models": _list_classifier_first})
+legal("service-groq", "admit", _classify, also={"models": _list_classifier_first})
 
 
 # Waits that are not in Retry-After's seconds
@@ -277,27 +277,20 @@ def _limited(headers: dict[str, str]) -> Change:
     return change
 
 
-legal("wait-in-milliseconds", "admit", only(nth(2), _limited({"retry-after-ms": "20"})), "openai", cases="chat.modes")
+legal("wait-in-milliseconds", "admit", only(nth(2), _limited({"retry-after-ms": "20"})), cases="chat.modes")
 legal(
     "wait-for-tokens",
     "admit",
     only(nth(2), _limited({"x-ratelimit-reset-tokens": "20ms", "x-ratelimit-remaining-tokens": "0"})),
-    "openai",
     cases="chat.modes",
 )
 
 
-# Models that reason whatever they are told
-
-
-def _reason_at_length(turn: Turn) -> None:
-    turn.thoughts = LONG_REASONING
+# SubQ's successor model, as a third party describes it
 
 
 legal(
     "service-subq-successor",
     "admit",
     _on_completions(_takes_efforts("low", "high", "max"), _takes_temperature_one, _reasons),
-    "openai",
 )
-legal("reasons-without-effort", "admit", _reason_at_length, "openai", cases="chat.modes limits.cap")
