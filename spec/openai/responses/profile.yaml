@@ -13,7 +13,7 @@ drops:
   - usage.not-zero
 
 # The cases in scenarios/responses/ and the rules that add a stream up cover these, within 60 completions.
-skip_cases: [chat.modes, chat.white-space, prompt.parts, tools.typed]
+skip_cases: [chat.modes, chat.white-space, prompt.parts, reasoning.default, tools.typed]
 
 limits:
   /temperature: {minimum: 0, maximum: 2}

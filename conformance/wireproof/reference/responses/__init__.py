@@ -10,6 +10,7 @@ from wireproof.reference.responses import reader, writer
 from wireproof.reference.responses.store import Store
 from wireproof.reference.turn import Operation, Refusal, Turn
 from wireproof.wire.exchange import Json
+from wireproof.wire.values import as_list
 
 LEAST_CAP = 16
 _STORED_OPERATIONS: dict[str, Operation] = {"GET": "retrieve", "DELETE": "delete"}
@@ -44,7 +45,8 @@ class ResponsesEndpoint(Endpoint):
             return Refusal(400, "integer_below_min_value", message, {"param": "max_output_tokens"})
         if turn.fields.get("background"):
             return Refusal(400, "unsupported_parameter", "/background is not supported.", {"param": "background"})
-        return self._check_state(turn.fields) or _check_items(self.store.history(turn.fields))
+        history = self.store.history(turn.fields)
+        return self._check_state(turn.fields) or _check_items(history) or self._check_files(history)
 
     def _check_state(self, fields: Json) -> Refusal | None:
         previous = fields.get("previous_response_id")
@@ -52,9 +54,23 @@ class ResponsesEndpoint(Endpoint):
             return Refusal(400, "mutually_exclusive_parameters", "Give previous_response_id or conversation, not both.")
         if previous and previous not in self.store.responses:
             message = "There is no such previous response."
+            if self.dialect.keeps_conversations:
+                return Refusal(404, "response_not_found", message)
             return Refusal(400, "previous_response_not_found", message, {"param": "previous_response_id"})
-        if fields.get("conversation"):
+        if fields.get("conversation") and not self.store.previous(fields):
             return Refusal(404, "conversation_not_found", "There is no such conversation.")
+        return None
+
+    def _check_files(self, items: list[Json]) -> Refusal | None:
+        """Nothing can be uploaded to this gateway, so no `file_id` is known."""
+        parts = [part for item in items for part in as_list(item.get("content"))]
+        for part in parts:
+            if part["type"] != "input_file":
+                continue
+            if part.get("file_id"):
+                return Refusal(404, "file_not_found", "There is no such file.")
+            if self.dialect.keeps_conversations:
+                return self.malformed("A file part needs file_id.")
         return None
 
     def write_body(self, turn: Turn) -> Json:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from wireproof.wire.exchange import Json
 
 MOST_RESPONSES = 2000  # the oldest is then forgotten
+_PART_TYPES = ("input_text", "input_file")
 
 
 @dataclass
@@ -29,11 +30,22 @@ class Store:
     def retrieve(self, response_id: str) -> Json:
         return deepcopy(self.responses[response_id].response)
 
+    def previous(self, fields: Json) -> Stored | None:
+        """The response that a request continues: the one that it names, or the last one of its conversation."""
+        conversation = fields.get("conversation")
+        if not conversation:
+            return self.responses.get(fields.get("previous_response_id") or "")
+        named = {"id": conversation} if isinstance(conversation, str) else conversation
+        members = (
+            stored for stored in reversed(self.responses.values()) if stored.response.get("conversation") == named
+        )
+        return next(members, None)
+
     def history(self, fields: Json) -> list[Json]:
         """The items of the previous response, and then the request's own, with references to stored ones resolved."""
-        previous = self.responses.get(fields.get("previous_response_id") or "")
-        given = fields.get("input", [])
-        items = [{"role": "user", "content": given}] if isinstance(given, str) else given
+        previous, given = self.previous(fields), fields.get("input", [])
+        is_one_message = isinstance(given, str) or any(item.get("type") in _PART_TYPES for item in given)
+        items = [{"role": "user", "content": given}] if is_one_message else given
         return (previous.history if previous else []) + [self._resolved(item) for item in items]
 
     def _resolved(self, item: Json) -> Json:

@@ -1,5 +1,6 @@
 """An answer, written as Responses events. The last one holds the plain response."""
 
+import json
 import secrets
 from copy import deepcopy
 from typing import Any
@@ -137,9 +138,17 @@ class EventWriter(StreamWriter):
         self._sequence_number += 1
         return {"type": f"response.{kind}", "sequence_number": self._sequence_number} | deepcopy(fields)
 
+    def _conversation(self) -> Json:
+        """The one that the request names, or else a new one."""
+        given = self.turn.fields.get("conversation") or f"conv_{self.turn.answer.id}"
+        return {"id": given} if isinstance(given, str) else given
+
     def _response(self, status: str) -> Json:
         answer, fields = self.turn.answer, self.turn.fields
         settings = {name: default if fields.get(name) is None else fields[name] for name, default in _SETTINGS.items()}
+        settings["metadata"] = {key: _as_text(value) for key, value in settings["metadata"].items()}
+        if self.turn.endpoint.dialect.keeps_conversations:
+            settings["conversation"] = self._conversation()
         return {
             "id": f"resp_{answer.id}",
             "object": "response",
@@ -151,6 +160,10 @@ class EventWriter(StreamWriter):
             "output": self._items,
             "usage": None,
         } | settings
+
+
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
 
 
 def _usage(answer: Generation) -> Json:

@@ -31,6 +31,8 @@ def _essence(name: str, value: Any) -> Any:
             return value.get("name")
         case "text":
             return as_dict(as_dict(value).get("format")).get("type")
+        case "reasoning":
+            return as_dict(value).get("effort")
         case "metadata":
             return sorted(as_dict(value))
     return value
@@ -54,7 +56,11 @@ def _missing_echo(seen: ResponseObject, name: str) -> Finding:
 
 @rule("echo.settings", when=lambda seen: seen.sent and not seen.reply.failure, after=["limits.cap"])
 def settings_echoed(seen: ResponseObject) -> Findings:
-    for name in _SETTINGS:
+    return unechoed(seen, _SETTINGS)
+
+
+def unechoed(seen: ResponseObject, settings: tuple[str, ...]) -> Findings:
+    for name in settings:
         sent, echoed = seen.sent.get(name), seen.fields.get(name)
         if sent is not None and sent != echoed and not _is_echo(name, sent, echoed):
             yield _missing_echo(seen, name)

@@ -3,6 +3,8 @@
 from wireproof.live.gateway import MODES, ONE_WORD, Gateway, together
 from wireproof.reply import Reply
 from wireproof.rules.responses.objects import ENCRYPTED_REASONING
+from wireproof.scenarios.common.limits import run_into_cap
+from wireproof.scenarios.common.text import LONG
 from wireproof.scenarios.registry import scenario
 from wireproof.scenarios.responses.requests import message
 from wireproof.wire.exchange import Json
@@ -25,13 +27,25 @@ async def _ask_for_reasoning(gateway: Gateway, mode: Json) -> Reply | None:
 
 @scenario("responses.own-output", serves=["accepts.own-output", "reasoning.encrypted"], protocol="responses")
 async def own_output(gateway: Gateway) -> None:
-    """Reasoning with a summary and its encrypted form, in both modes. Both outputs then go back whole, as input."""
+    """Reasoning with a summary and its encrypted form, in both modes. Both outputs then go back whole, as input.
+
+    A model that reasons is also given the least cap.
+    """
+    plain, streamed = await together(_ask_for_reasoning(gateway, mode) for mode in MODES)
     history: list[Json] = []
-    for reply in await together(_ask_for_reasoning(gateway, mode) for mode in MODES):
+    for reply in (plain, streamed):
         if reply and reply.answer and not _repeats_an_id(reply, history):
             history += [*reply.sent["input"], *gateway.protocol.write_follow_up(reply.answer, [])]
     if history:
         await gateway.send(gateway.ask([*history, message("user", ONE_WORD)]), "own-output")
+    if plain and plain.answer and plain.answer.shows_reasoning:
+        await _reason_into_cap(gateway, plain.sent)
+
+
+async def _reason_into_cap(gateway: Gateway, accepted: Json) -> None:
+    """A request that was accepted, now with a long task and a cap that may run out while the model reasons."""
+    cap = {gateway.protocol.cap_field: gateway.protocol.least_cap}
+    await run_into_cap(gateway, accepted | cap | {"input": [message("user", LONG)]})
 
 
 def _repeats_an_id(reply: Reply, history: list[Json]) -> bool:

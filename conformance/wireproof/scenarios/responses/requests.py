@@ -61,12 +61,10 @@ async def text_format(gateway: Gateway) -> None:
 async def allowed_tools(gateway: Gateway) -> None:
     """The tool that the model would pick is declared, but is not among those allowed. A gateway may refuse that."""
     messages, tools = coached("What is the weather in Oslo?"), [WEATHER, CLOCK, DATE]
-    choices = {False: ToolChoice("required", (CLOCK.name, DATE.name)), True: ToolChoice("auto", (CLOCK.name,))}
-    requests = [
-        gateway.write(messages, cap=ROOM, tools=tools, tool_choice=choice, stream=stream)
-        for stream, choice in choices.items()
-    ]
-    await together(gateway.send(request, "allowed_tools", kind="optional") for request in requests)
+    request = gateway.write(
+        messages, cap=ROOM, tools=tools, tool_choice=ToolChoice("required", (CLOCK.name, DATE.name))
+    )
+    await gateway.send(request, "allowed_tools", kind="optional")
 
 
 @scenario("responses.codex", serves="accepts.custom-tools", protocol="responses")

@@ -2,6 +2,7 @@
 
 from urllib.parse import quote
 
+from wireproof.live.cleanup import leftover
 from wireproof.live.gateway import ONE_WORD, Gateway, together
 from wireproof.live.session import ONCE
 from wireproof.reply import Reply
@@ -26,6 +27,15 @@ def response_id(reply: Reply) -> str:
 
 def stored_path(stored_id: str) -> str:
     return f"/responses/{quote(stored_id, safe='')}"
+
+
+@leftover("responses")
+def stored_response(reply: Reply) -> str:
+    """Where a response that the gateway may have stored is. Its own word counts for more than the request's."""
+    if not (reply.answer and reply.answer.id and type(reply.sent) is dict):
+        return ""
+    stored = reply.answer.native.get("store", reply.sent.get("store"))
+    return "" if stored is False else stored_path(reply.answer.id)
 
 
 async def fetch(gateway: Gateway, stored_id: str, cause: str, **how: object) -> Reply:
