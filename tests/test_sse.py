@@ -63,3 +63,10 @@ def test_the_split_never_matters(pieces):
     whole, split = parse(b"".join(pieces)), parse(*pieces)
     assert whole.events == split.events
     assert whole.asides == split.asides
+
+
+@given(st.lists(st.sampled_from([b"event: e\n", b"data: x\n\n", b"data: ", b"event: ", b"\n", b": c\n", sse.BOM])))
+def test_a_whole_body_is_read_as_a_fed_one_is(pieces):
+    whole, fed = sse.parse(b"".join(pieces)), parse(*pieces)
+    assert whole.events == fed.events
+    assert whole.asides == fed.asides

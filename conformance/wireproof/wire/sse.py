@@ -1,10 +1,13 @@
 """A server-sent events parser without I/O, which keeps what a browser would discard."""
 
+import re
 from typing import Literal
 
 from msgspec import Struct
 
 BOM = b"\xef\xbb\xbf"
+_EVENT_LINE = re.compile(rb"event: ([^\n]*)\n")
+_LINE_FEED = ord("\n")  # bytes are searched for a number much faster than for bytes
 
 
 class Event(Struct, frozen=True, gc=False):
@@ -38,6 +41,26 @@ class Parser:
         self._start = 0
         self._data: list[bytes] = []
         self._name = ""
+
+    def take_usual_events(self, body: bytes) -> int:
+        """Read the events at the start of a body that are one `data` line after at most one `event` line.
+
+        Nearly every stream has only these, and they can be read in half the time. Returns the bytes taken.
+        """
+        if b"\r" in body:
+            return 0
+        events, offset = self.events, 0
+        names = {b"": ""}  # by all that comes before the data
+        for block in body.split(b"\n\n")[:-1]:
+            head, marker, data = block.partition(b"data: ")
+            if head not in names and (line := _EVENT_LINE.fullmatch(head)):
+                names[head] = line[1].decode(errors="replace")
+            if not marker or head not in names or _LINE_FEED in data:
+                break
+            start, offset = offset + len(head), offset + len(block) + 2
+            events.append(Event(data, names[head], start, offset))
+        self._offset = offset
+        return offset
 
     def feed(self, data: bytes) -> None:
         held_return = self._pending.endswith(b"\r")
@@ -87,6 +110,6 @@ class Parser:
 def parse(body: bytes) -> Parser:
     """Parse a whole body."""
     parser = Parser()
-    parser.feed(body)
+    parser.feed(body[parser.take_usual_events(body) :])
     parser.close()
     return parser

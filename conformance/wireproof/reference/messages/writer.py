@@ -33,7 +33,8 @@ def write_error(refusal: Refusal) -> Json:
 def write_body(turn: Turn) -> Json:
     answer = turn.answer
     blocks: list[Json] = []
-    if thinking := "".join(answer.reasoning):
+    if answer.reasoning:
+        thinking = "".join(answer.reasoning)
         blocks.append({"type": "thinking", "thinking": thinking, "signature": seal(thinking)})
     if answer.text:
         blocks.append({"type": "text", "text": "".join(answer.text)})
@@ -73,7 +74,7 @@ class EventWriter(StreamWriter):
 
     def start(self) -> list[Json]:
         usage = _usage(self.turn) | {"output_tokens": 0}
-        empty = {"content": [], "stop_reason": None, "stop_sequence": None, "usage": usage}
+        empty: Json = {"content": [], "stop_reason": None, "stop_sequence": None, "usage": usage}
         return [{"type": "message_start", "message": _envelope(self.turn) | empty}]
 
     def reasoning(self, text: str) -> list[Json]:

@@ -33,7 +33,8 @@ def _extra(name: str, *, fields: Json | None = None, headers: Headers | None = N
 
 async def _send(gateway: Gateway, habits: list[Habit], mode: Json, *, is_trial: bool = False) -> Reply:
     """The first habit names the request. A trial's success counts for that habit's rule, and its failure for none."""
-    request, headers = gateway.write() | mode, {}
+    request = gateway.write() | mode
+    headers: Headers = {}
     for habit in habits:
         request |= habit.fields
         headers |= habit.headers | habit.key_headers

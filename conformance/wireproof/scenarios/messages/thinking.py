@@ -14,8 +14,8 @@ QUESTION = "Think briefly: which city is the capital of Norway? Then get the wea
 ROOM = 128  # tokens for a short thought and a call
 SMALL_CAP = 5
 LEAST_BUDGET = 1024
-ADAPTIVE = {"thinking": {"type": "adaptive"}}
-BUDGETED = {"thinking": {"type": "enabled", "budget_tokens": LEAST_BUDGET}, "max_tokens": LEAST_BUDGET + 1}
+ADAPTIVE: Json = {"thinking": {"type": "adaptive"}}
+BUDGETED: Json = {"thinking": {"type": "enabled", "budget_tokens": LEAST_BUDGET}, "max_tokens": LEAST_BUDGET + 1}
 HANG_UP_IF_LONG = SendOptions(hang_up_after=ROOM)
 
 

@@ -32,6 +32,7 @@ from wireproof.reference.faults.moves import (
 from wireproof.reference.faults.registry import Change
 from wireproof.reference.messages import writer
 from wireproof.reference.turn import Refusal, Stage, Turn, named_frame
+from wireproof.wire.exchange import Json
 
 PING = {"type": "ping"}
 TEXT = "chat.* limits.*"
@@ -78,7 +79,7 @@ def _whole_input_in_start(turn: Turn) -> None:
 
 def _programmatic_call(turn: Turn) -> None:
     """A call from the server's own code: the whole message in the start, and no tokens spent."""
-    message = writer.write_body(turn) | {"usage": {"input_tokens": 0, "output_tokens": 0}}
+    message: Json = writer.write_body(turn) | {"usage": {"input_tokens": 0, "output_tokens": 0}}
     for block in message["content"]:
         block["caller"] = {"type": "code_execution_20250825", "tool_id": "srvtoolu_1"}
     turn.chunks = [{"type": START, "message": message}, {"type": STOP}]
@@ -98,6 +99,12 @@ def _text_beside_calls(turn: Turn) -> None:
 
 def _read_from_cache(turn: Turn) -> None:
     turn.answer.cached_tokens = turn.answer.input_tokens - 1
+
+
+def _without_cache_counts(turn: Turn) -> None:
+    put_usage("input_tokens", turn.answer.input_tokens)(turn)
+    put_usage("cache_read_input_tokens", GONE)(turn)
+    put_usage("cache_creation_input_tokens", None)(turn)
 
 
 def _only_output_in_delta(turn: Turn) -> None:
@@ -164,7 +171,7 @@ _declare("passing-error-event", "wire", only(once(sent('"stream":true')), break_
 _declare(
     "no-cache-counts",
     "head",
-    completions(put_usage("cache_read_input_tokens", GONE), put_usage("cache_creation_input_tokens", None)),
+    completions(_without_cache_counts),
     COUNTS,
 )
 _declare("mostly-cached", "answer", _read_from_cache, COUNTS)
