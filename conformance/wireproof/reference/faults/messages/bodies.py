@@ -4,6 +4,7 @@ import json
 
 from msgspec.structs import replace
 
+from wireproof.reference.faults.common import set_answer, set_calls
 from wireproof.reference.faults.messages import fault
 from wireproof.reference.faults.messages.edits import (
     BLOCK_START,
@@ -11,7 +12,6 @@ from wireproof.reference.faults.messages.edits import (
     START,
     completions,
     deltas,
-    put_answer,
     put_ending,
     put_usage,
 )
@@ -46,14 +46,6 @@ def _leak_part_of_stop(turn: Turn) -> None:
 
 def _count_cached_tokens_too(turn: Turn) -> None:
     put_usage("input_tokens", turn.answer.input_tokens)(turn)
-
-
-def _put_calls(**fields: str) -> Change:
-    def change(turn: Turn) -> None:
-        for call in turn.answer.calls:
-            vars(call).update(fields)
-
-    return change
 
 
 def _resend_fragments(turn: Turn) -> None:
@@ -138,12 +130,12 @@ _declare(
     only(_has_met_a_stop, put_ending("stop_reason", "end_turn")),
     STOPS,
 )
-_declare("stop-as-end-turn", "limits.stop-reported", "answer", put_answer(matched_stop=None), STOPS)
+_declare("stop-as-end-turn", "limits.stop-reported", "answer", set_answer(matched_stop=None), STOPS)
 _declare("names-first-stop", "limits.stop-reported", "answer", only(_has_met_a_stop, _name_the_first_stop), STOPS)
 
 _declare("input-as-text", "tools.schema", "plain", put("content/*/input", json.dumps), CALLS)
 _declare("call-starts-without-input", "tools.schema", "chunks", put("content_block/input", GONE, on=BLOCK_START), CALLS)
-_declare("blank-tool-name", "tools.complete", "answer", _put_calls(name=""), CALLS)
+_declare("blank-tool-name", "tools.complete", "answer", set_calls(name=""), CALLS)
 _declare(
     "dotted-tool-id",
     "tools.id-form",
@@ -158,7 +150,14 @@ _declare(
     "end-turn-with-call",
     "tools.finish",
     "answer",
-    streamed(only(_ends_as("tool_call"), put_answer(finish="finished"))),
+    streamed(only(_ends_as("tool_call"), set_answer(finish="finished"))),
     CALLS,
 )
-_declare("call-dropped", "tools.finish", "answer", only(sent('"auto"'), put_answer(calls=[])), PARALLEL)
+_declare("call-dropped", "tools.finish", "answer", only(sent('"auto"'), set_answer(calls=[])), PARALLEL)
+_declare(
+    "cut-call-as-whole",
+    "tools.cut-reports-cap",
+    "answer",
+    only(lambda turn: turn.answer.calls, set_answer(finish="tool_call")),
+    "tools.cut",
+)

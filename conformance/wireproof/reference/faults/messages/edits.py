@@ -65,11 +65,6 @@ def put_ending(name: str, value: Any) -> Change:
     return change
 
 
-def put_answer(**fields: Any) -> Change:
-    """Set fields of what the model produced, before it is written."""
-    return lambda turn: vars(turn.answer).update(fields)
-
-
 def completions(*changes: Change) -> Change:
     """For the stage `head`, which both modes pass through, and refusals and other operations too."""
     return only(lambda turn: turn.is_completion, *changes)
