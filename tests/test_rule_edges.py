@@ -75,10 +75,6 @@ def paced(first, spread, count=8, headers=0):
     return replace(seen, timing=Timing(NOW, headers, times[-1], list(zip(ends, times, strict=True))))
 
 
-def relayed(seen, upstream, cause="intact", **known):
-    return replace(probe(seen, cause, "scripted", **known), upstream=(upstream,))
-
-
 def receipt(used=10, left=90, rpm=5, seconds=3600, skew=0, headers=None, **pool):
     at = datetime.fromtimestamp(NOW + seconds + skew, UTC).isoformat()
     pool = {"used_pct": used, "remaining_pct": left, "resets_at": at, "resets_in_seconds": seconds} | pool
@@ -308,30 +304,6 @@ EDGES = [
     ("twins.no-text-lost", OPEN, twins("a b c d", "a x d"), twins("a b c d", "a b", counted=2)),
     ("twins.no-text-lost", OPEN, twins("a b c d", "a b", counted=0), twins("a b c", "a c", output=3, counted=3)),
     # Relaying
-    ("relay.request-intact", PASS, relayed(said(), said(ask=SYSTEM)), relayed(said(), said(ask={"temperature": 1}))),
-    ("relay.request-intact", FAIL, relayed(said(ask=SYSTEM), said()), relayed(said(), said(ask={"stop": ["\n"]}))),
-    ("relay.request-intact", FAIL, relayed(said(ask={"max_tokens": 5}), said()), relayed(*[said(ask=ORPHAN)] * 2)),
-    ("relay.request-intact", PASS, relayed(said(ask={"max_tokens": 5}), said(ask={"max_completion_tokens": 5}))),
-    ("relay.request-intact", PASS, relayed(said(ask=user(*PARTS)), said(ask=user({"text": "a\nb"})))),
-    ("relay.request-intact", FAIL, relayed(said(ask=user(*PARTS, IMAGE)), said(ask=user(*PARTS)))),
-    ("relay.options-forwarded", PASS, relayed(said(ask={"seed": 1}), said(ask={"seed": 1, "presence_penalty": 0}))),
-    ("relay.cap-clamped", PASS, relayed(said(ask={"max_tokens": 99}), said(ask={"max_tokens": 98}), "clamp")),
-    ("relay.cap-clamped", FAIL, relayed(said(ask={"max_tokens": 99}), said(ask={"max_tokens": 9}), "clamp", ceiling=8)),
-    ("relay.answer-intact", PASS, relayed(called('{"a": 1}'), called('{"a":1}')), relayed(streamed("Hi"), said())),
-    ("relay.answer-intact", FAIL, relayed(called('{"a":2}'), called('{"a":1}')), relayed(said(output=1), said())),
-    ("relay.answer-intact", FAIL, relayed(refused(500), said())),
-    ("relay.answer-intact", OPEN, relayed(refused(429), said()), relayed(LATE, said())),
-    ("relay.credential-hidden", OPEN, relayed(refused(500), refused(401), "status-401")),
-    ("relay.credential-hidden", PASS, relayed(refused(500), refused(401, message="[redacted]"), "status-401")),
-    ("relay.frames-as-they-come", PASS, relayed(paced(1, 1), paced(0, 2), "paced")),
-    ("relay.frames-as-they-come", FAIL, relayed(paced(1, 0.95), paced(0, 2), "paced")),
-    ("relay.frames-as-they-come", OPEN, relayed(paced(1, 1), said("abcdefgh"), "paced")),
-    ("relay.failure-visible", PASS, relayed(CUT, CUT, fails=True)),
-    ("relay.failure-visible", FAIL, relayed(LATE, CUT, fails=True), relayed(exchange(PARTIAL), CUT, fails=True)),
-    ("relay.failure-visible", FAIL, relayed(CUT, refused(500), fails=True), relayed(CUT, streamed(), fails=True)),
-    ("relay.failure-status", OPEN, relayed(said(), refused(500), "status-500", fails=True)),
-    ("relay.disconnect-passed-on", OPEN, relayed(GONE, ended(streamed("Hi"), at=2.4), "disconnect")),
-    ("relay.disconnect-passed-on", FAIL, relayed(GONE, ended(streamed("Hi"), at=2.5), "disconnect")),
     ("tools.id-form", PASS, with_call_id("x" * 64)),
     ("tools.id-form", FAIL, with_call_id("x" * 65)),
     ("tools.ids-fresh", PASS, [with_call_id("call_a"), with_call_id("call_b", id="another")]),

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -142,3 +143,48 @@ def test_judging_an_httpx_response():
     with pytest.raises(AssertionError, match=r"limits\.cap at /usage/completion_tokens: expected at most 1, got 2"):
         result.assert_conformant()
     assert not judge(httpx.Response(200, json={}, request=httpx.Request("GET", "https://gateway.example/health")))
+
+
+def workers_elsewhere(*names):
+    """Options for xdist workers that each have a working directory of their own, as on another machine."""
+    for name in names:
+        Path(name).mkdir(exist_ok=True)
+    return ["--dist", "load", *(f"--tx=popen//chdir={Path(name).resolve()}" for name in names)]
+
+
+def test_a_replay_spreads_over_workers_that_share_no_folder():
+    for home in (".", "one", "two"):
+        shutil.copytree(FIXTURES / "square1", Path(home, "recordings"))
+    done = python(*SUITE, "--wireproof-replay", "recordings", *workers_elsewhere("one", "two"))
+    assert done.returncode == 1
+    assert "6 failed, 5 passed" in done.text
+    assert "stream.done" in failing_in()
+    assert wireproof("verify", "out").returncode == 0
+
+
+async def test_a_live_run_spreads_over_workers_that_share_no_folder():
+    done = await suite("--wireproof-level", "quick", *workers_elsewhere("one", "two"), faults=["no-done"])
+    assert done.returncode == 1
+    assert failing_in() == {"stream.done"}
+    assert wireproof("verify", "out").returncode == 0
+
+
+async def test_the_gateway_fixture_works_with_the_scripted_upstream(spare_port):
+    port = spare_port()
+    Path("test_own.py").write_text("""
+import pytest
+
+@pytest.mark.asyncio
+@pytest.mark.parametrize("stream", [False, True])
+async def test_own(gateway, stream):
+    assert (await gateway.send(gateway.ask(stream=stream))).text
+""")
+    start = ("-m", "pytest", "--wireproof-profile", "square1", "--wireproof-upstream-port", port)
+    done = await suite(start=start, gateway={"upstream": f"http://127.0.0.1:{port}/v1"})
+    assert "2 passed" in done.text
+
+
+async def test_the_suite_runs_every_protocol():
+    done = await suite("--wireproof-protocol", "all", "--wireproof-level", "quick", faults=["no-done"])
+    assert done.returncode == 1
+    assert {rule["protocol"] for rule in read_report()["rules"]} == {"chat", "responses", "messages"}

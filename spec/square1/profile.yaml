@@ -12,6 +12,7 @@ drops:
 
 key_prefix: sq-arca-
 key_required: true
+receipt_field: wellspring
 request_id_header: x-sq1-request-id
 unmetered_prefix: "@"
 tool_id: "call_[0-9a-fA-F]{32}"

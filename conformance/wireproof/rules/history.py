@@ -47,6 +47,8 @@ def trace_of(reply: Reply, contract: Contract) -> Trace:
         trace.log_id = reply.headers.get("x-request-id", "")[:ID_KEPT]
     if not (answer and answer.choices and reply.whole) or reply.failure:
         return trace
+    if reply.exchange.request and reply.exchange.request.method.upper() != "POST":
+        return trace  # a stored answer that is fetched again rightly repeats its ids
     trace.answer_id = answer.id[:ID_KEPT]
     if calls := answer.choices[0].calls:
         trace.call_id, trace.call_id_at = calls[0].id[:ID_KEPT], calls[0].id_at

@@ -1,4 +1,4 @@
-"""What one pytest process does for the suite: play cases, keep evidence, and write the report."""
+"""What one pytest process does for a live run: play cases, keep evidence, and write the report."""
 
 import logging
 import tempfile
@@ -8,85 +8,62 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
-import click
+import msgspec
 import pytest
 from msgspec.structs import replace
 
-from wireproof.config import load_settings
-from wireproof.contract import Contract
-from wireproof.engine import live, replay
+from wireproof.engine import gate, live, replay
 from wireproof.engine.output import Output
 from wireproof.engine.verdict import contracts_under_test
 from wireproof.errors import IncompleteError, InputError, interrupt_on_signals
-from wireproof.live.accounts import own_books, shared_books
-from wireproof.live.gateway import Facts, Gateway
-from wireproof.live.session import Session
+from wireproof.live.gateway import Gateway
 from wireproof.live.target import Target
+from wireproof.live.usage import UsageStore, local_store, shared_store
 from wireproof.recordings import evidence
-from wireproof.report import terminal
 from wireproof.report.result import Report
 from wireproof.report.text import line
 from wireproof.rules import Outcomes
 from wireproof.scenarios import plan
 from wireproof.scenarios.registry import Scenario
-from wireproof.suite import items
-from wireproof.suite.plugin import SINGLE
+from wireproof.suite import delivery, items
+from wireproof.suite.settings import as_usage_error, settings_from
 from wireproof.wire.exchange import Exchange
 
 
-class Runner:
-    """Under xdist each worker has one, which appends to the same evidence; the controller's judges it all."""
+class LiveRunner:
+    """Under xdist each worker has one, which sends its evidence to the controller's. That one judges it all."""
 
-    def __init__(self, config: pytest.Config, *, suite: bool) -> None:
-        self.recordings: list[str] = config.getoption("wireproof_replay")
-        self._config, self._suite = config, suite
-        self._is_worker = hasattr(config, "workerinput")
-        names = [name.replace("-", "_") for name in SINGLE]
-        self._given = given = {name: config.getoption(f"wireproof_{name}") for name in names}
-        try:
-            options = {name: value for name, value in given.items() if name not in ("config", "target")}
-            path = given["config"] and config.invocation_params.dir / given["config"]
-            settings = load_settings(
-                options | {"models": tuple(config.getoption("wireproof_model"))}, path, given["target"]
-            )
-            self.output = Output("replay" if self.recordings else "run", settings)
-            self.cases = (
-                [] if self.recordings else plan(contracts_under_test(self.output.contracts, settings), settings)
-            )
-            self._target = None if self.recordings else Target(settings)
-            if settings.upstream_port and getattr(config.option, "numprocesses", None):
+    def __init__(self, config: pytest.Config, *, is_suite: bool) -> None:
+        self._config = config
+        self._worker: dict[str, Any] | None = getattr(config, "workerinput", None)
+        self._keeps_evidence = is_suite and not items.only_looks(config)
+        with as_usage_error():
+            self._settings = settings = settings_from(config)
+            self.output = Output("run", settings)
+            self.cases = plan(contracts_under_test(self.output.contracts, settings), settings)
+            self._target = Target(settings)
+            if settings.upstream_port and getattr(config.option, "dist", "no") != "no":
                 raise InputError("the scripted upstream has one port, so it cannot be used with xdist")
-        except InputError as error:
-            raise pytest.UsageError(line(f"wireproof: {error}".replace("give --", "give --wireproof-"))) from None
-        self.settings, self._books = settings, own_books()
-        if worker := getattr(config, "workerinput", None):
-            self.settings = replace(settings, concurrency=max(settings.concurrency // worker["workercount"], 1))
-            self.output.folder = Path(worker.get("wireproof_folder", settings.out))
-            shared = Path(config.option.basetemp).parent if config.option.basetemp else Path(tempfile.gettempdir())
-            self._books = shared_books(shared / f"wireproof-{worker['testrunuid']}")
+        self._usage = local_store()
+        if self._worker:
+            self._settings = replace(settings, concurrency=max(settings.concurrency // self._worker["workercount"], 1))
+            self._usage = _store_of_this_machine(config, self._worker["testrunuid"])
         self.exchanges: dict[str, list[Exchange]] = defaultdict(list)  # by case
+        self._unsent: list[Exchange] = []  # of a worker
+        self._run_at_start = msgspec.to_builtins(self.output.run)
         self._played: set[str] = set()
-        self._learned: tuple[Contract, str, Facts] | None = None
-        self._session: Session | None = None
+        self._own_tests_gateway: Gateway | None = None
         self._report: Report | None = None
-        self._any_ran = False
         for name in ("httpx", "httpcore"):  # pytest shows their logs, which hold URLs and headers
             logging.getLogger(name).setLevel(logging.WARNING)
 
     def __repr__(self) -> str:
         return "<wireproof runner>"
 
-    @property
-    def _only_looks(self) -> bool:
-        option = self._config.option
-        return bool(option.collectonly or option.setuponly or option.setupplan)
-
-    @property
-    def _keeps_evidence(self) -> bool:
-        return self._suite and not self.recordings and not self._only_looks
-
     def _observe(self, exchange: Exchange) -> Outcomes:
-        if self._keeps_evidence:
+        if self._keeps_evidence and self._worker:
+            self._unsent.append(exchange)
+        elif self._keeps_evidence:
             evidence.append(self.output.evidence, exchange)
         self.exchanges[exchange.intent.case if exchange.intent else ""].append(exchange)
         examined = self.output.judge.examiner.examine(exchange)
@@ -94,100 +71,108 @@ class Runner:
 
     @asynccontextmanager
     async def connect(self) -> AsyncIterator[live.Live]:
-        assert self._target
-        async with live.connect(
-            self.settings, self.output.contracts, self._target, self._observe, self._books
-        ) as session:
-            self.output.run.features |= session.features
-            self.output.run.features_by_protocol |= session.features_by_protocol
-            self.output.run.unavailable |= session.unavailable
+        contracts = self.output.contracts
+        async with live.connect(self._settings, contracts, self._target, self._observe, self._usage) as session:
             try:
                 yield session
             finally:
+                session.describe(self.output.run)
                 self.output.run.stopped += session.stopped
 
     async def play(self, session: live.Live, case: Scenario, selected: list[Scenario]) -> None:
         """The first item plays every selected case at once, unless pytest may stop early or shares them out."""
-        if case.id not in self._played:
-            batch = [case] if self._is_worker or self._config.option.maxfail else selected
-            self._played |= {each.id for each in batch}
-            await session.play_all(batch)
+        if case.id in self._played:
+            return
+        batch = [case] if self._worker or self._config.option.maxfail else selected
+        self._played |= {each.id for each in batch}
+        await (session.play_suite(batch) if batch == self.cases else session.play_all(batch))
 
     @asynccontextmanager
     async def own_test(self, item: pytest.Item) -> AsyncIterator[Gateway]:
-        """For a user's test, in that test's event loop. The preflight and the budget serve all such tests."""
-        if not self._target:
-            pytest.fail("the gateway fixture needs --wireproof-base-url, not --wireproof-replay", pytrace=False)
-        async with self._target.client() as client:
-            if not self._session:
-                try:
-                    async with self.connect() as first:
-                        self._session, self._learned = (
-                            first.session,
-                            (first.gateways[0].contract, first.gateways[0].model, first.gateways[0].facts),
-                        )
-                except IncompleteError as error:
-                    pytest.exit(line(f"wireproof: {error}"), returncode=3)
-            assert self._learned
-            self._session.client = client
-            yield Gateway(self._session, *self._learned).for_case(item.nodeid)
+        """A gateway for a user's test, in that test's event loop. One budget serves all such tests."""
+        if self._own_tests_gateway:
+            session = self._own_tests_gateway.session
+            async with self._target.client() as session.client:
+                yield self._own_tests_gateway.for_case(item.nodeid)
+                await session.clean_up()
+            return
+        try:
+            async with self.connect() as connected:
+                if not self._settings.upstream_port:  # the upstream ends with its event loop, so it starts afresh
+                    self._own_tests_gateway = connected.gateways[0]
+                yield connected.gateways[0].for_case(item.nodeid)
+        except IncompleteError as error:
+            pytest.exit(line(f"wireproof: {error}"), returncode=gate.INCOMPLETE)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
         yield
         if sent := self.exchanges.pop(item.nodeid, None):
-            items.conclude(items.report_on(self.output, sent), self.settings, self._config)
+            items.conclude(items.report_on(self.output, sent), self._config)
 
     def pytest_sessionstart(self) -> None:
-        if self._keeps_evidence and not self._is_worker:
-            self.output.open()
+        if self._keeps_evidence and not self._worker:
+            with as_usage_error():
+                self.output.open()
             interrupt_on_signals()
 
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        self._any_ran |= report.when == "call" and not report.skipped
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if self._unsent:
+            delivery.attach(report, self._unsent)
+            self._unsent = []
+        return report
 
-    @pytest.hookimpl(optionalhook=True)
-    def pytest_configure_node(self, node: Any) -> None:
-        node.workerinput["wireproof_folder"] = str(self.output.folder)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if self._keeps_evidence and not self._worker:
+            self._store(delivery.detach(report))
+
+    def _store(self, exchanges: list[Exchange]) -> None:
+        for exchange in exchanges:
+            evidence.append(self.output.evidence, exchange)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
-        run, told = self.output.run, getattr(node, "workeroutput", {}).get("wireproof")
-        features, unavailable, stopped, played = told or ({}, {}, ["a worker crashed"], [])
-        run.features |= features
-        run.unavailable |= unavailable
-        run.stopped += stopped
-        self._played.update(played)
+        if not self._keeps_evidence:
+            return
+        if told := getattr(node, "workeroutput", {}).get("wireproof"):
+            result = msgspec.convert(told, delivery.WorkerResult)
+            self._store(delivery.read_lines(result.evidence))
+            self._played.update(result.played)
+            self.output.run = result.merged_into(self.output.run)
+        else:
+            self.output.run.stopped.append("a worker crashed")
 
-    @pytest.hookimpl(tryfirst=True)
+    @pytest.hookimpl(trylast=True)  # after the session's fixtures have ended
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        run = self.output.run
-        if self._is_worker:
-            told = (run.features, run.unavailable, run.stopped, sorted(self._played))
-            self._config.workeroutput["wireproof"] = told  # type: ignore[attr-defined]
-        elif self._keeps_evidence and self._target and session.exitstatus != pytest.ExitCode.NO_TESTS_COLLECTED:
-            gave_up = 0 < (self._config.option.maxfail or 0) <= session.testsfailed  # xdist calls that an interrupt too
-            if session.exitstatus == pytest.ExitCode.INTERRUPTED and not (run.stopped or gave_up):
-                run.stopped.append("the run was interrupted")
-            if len(self._played) < len(self.cases):
-                run.narrowed.append(f"{len(self._played)} of {len(self.cases)} cases")
-            run.target, run.stopped = self._target.name, list(dict.fromkeys(run.stopped))
+        if self._worker:
+            run = msgspec.to_builtins(self.output.run)
+            learned = {name: value for name, value in run.items() if value != self._run_at_start[name]}
+            result = delivery.WorkerResult(learned, sorted(self._played), delivery.write_lines(self._unsent))
+            self._config.workeroutput["wireproof"] = msgspec.to_builtins(result)  # type: ignore[attr-defined]
+        elif self._keeps_evidence and session.exitstatus != pytest.ExitCode.NO_TESTS_COLLECTED:
+            self._describe_the_end(session)
             replay.judge_evidence(self.output.judge, self.output.evidence)
             self._report = self.output.close()
             session.exitstatus = self._report.gate.exit_code or session.exitstatus
-        elif self.recordings and not self._only_looks:
-            self._conclude_replay(session)
 
-    def _conclude_replay(self, session: pytest.Session) -> None:
-        """Waivers and the rules that compare recordings are judged on the whole, not item by item."""
-        if self._given["out"] or self.settings.waivers or self.settings.fail_on_warnings:
-            self._report = replay.replay(self.recordings, self.output)
-            session.exitstatus = session.exitstatus or self._report.gate.exit_code
-        elif not (self._any_ran or session.exitstatus):
-            session.exitstatus = 3  # there was nothing to judge
+    def _describe_the_end(self, session: pytest.Session) -> None:
+        run = self.output.run
+        gave_up = 0 < (self._config.option.maxfail or 0) <= session.testsfailed  # xdist calls that an interrupt too
+        if session.exitstatus == pytest.ExitCode.INTERRUPTED and not (run.stopped or gave_up):
+            run.stopped.append("the run was interrupted")
+        if len(self._played) < len(self.cases):
+            run.narrowed.append(f"{len(self._played)} of {len(self.cases)} cases")
+        run.target = self._target.name
+        run.stopped = list(dict.fromkeys(run.stopped))
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._report:
-            terminalreporter.section("wireproof")
-            text = terminal.render(self._report, str(self.output.folder / "report.html"))
-            terminalreporter.write_line(text if terminalreporter.hasmarkup else click.unstyle(text))
+            items.summarise(self._report, self.output, terminalreporter)
+
+
+def _store_of_this_machine(config: pytest.Config, run_id: str) -> UsageStore:
+    """The budget and rate limit that xdist's workers on one machine share."""
+    folder = Path(config.option.basetemp).parent if config.option.basetemp else Path(tempfile.gettempdir())
+    return shared_store(folder / f"wireproof-{run_id}")

@@ -12,7 +12,7 @@ from wireproof.errors import IncompleteError, InputError
 from wireproof.report.text import line
 from wireproof.scenarios.registry import Scenario
 from wireproof.suite import items
-from wireproof.suite.plugin import runner_of
+from wireproof.suite.plugin import live_runner
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
@@ -23,7 +23,7 @@ async def connection(request: pytest.FixtureRequest) -> AsyncIterator[Live | str
     if request.config.option.setuponly:
         yield ""
         return
-    runner = runner_of(request.config)
+    runner = live_runner(request.config)
     try:
         async with runner.connect() as session:
             yield session
@@ -46,14 +46,15 @@ async def test_preflight(connection: Live | str, request: pytest.FixtureRequest)
 
 
 async def test_case(case: Scenario, connection: Live | str, request: pytest.FixtureRequest) -> None:
-    runner, session = runner_of(request.config), _session(connection, request)
+    runner, session = live_runner(request.config), _session(connection, request)
     allure.dynamic.title(case.id)
     allure.dynamic.description(case.play.__doc__)
-    specs = [item.callspec for item in request.session.items if hasattr(item, "callspec")]
-    await runner.play(session, case, [own for spec in specs if isinstance(own := spec.params.get("case"), Scenario)])
+    await runner.play(session, case, _selected_cases(request.session))
     lacking = session.lacking(case)
+    if not lacking:
+        pytest.skip("it is for a protocol that the gateway does not serve")
     if all(lacking):
-        pytest.skip(f"needs {FEATURES.get(lacking[0], lacking[0])}")
+        pytest.skip(f"needs {FEATURES[lacking[0]]}")
     _conclude(case.id, request)
     if reason := session.unfinished.get(case.id):
         pytest.fail(line(f"incomplete: {reason}"), pytrace=False)
@@ -61,7 +62,12 @@ async def test_case(case: Scenario, connection: Live | str, request: pytest.Fixt
         pytest.skip("the gateway gave no occasion for it")
 
 
+def _selected_cases(session: pytest.Session) -> list[Scenario]:
+    parameters = [item.callspec.params.get("case") for item in session.items if hasattr(item, "callspec")]
+    return [case for case in parameters if isinstance(case, Scenario)]
+
+
 def _conclude(case: str, request: pytest.FixtureRequest) -> None:
-    runner = runner_of(request.config)
+    runner = live_runner(request.config)
     items.attach(runner.exchanges[case], request.config)
-    items.conclude(items.report_on(runner.output, runner.exchanges[case]), runner.settings, request.config)
+    items.conclude(items.report_on(runner.output, runner.exchanges[case]), request.config)

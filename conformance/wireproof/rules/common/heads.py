@@ -88,4 +88,5 @@ def headers(head: Head) -> Findings:
             if name in values:
                 values[name] = typed[values[name]]
         for found in documented.headers.violations(values):
-            yield Finding(f"header {found.pointer[1:]}", found.expected, found.actual)
+            expected = found.expected if found.pointer[1:] in values else "this header"
+            yield Finding(f"header {found.pointer[1:]}", expected, found.actual)

@@ -35,6 +35,7 @@ async def inputs(gateway: Gateway) -> None:
         [
             _embed(gateway, {"input": TEXT, "encoding_format": "float"}, "optional"),
             _embed(gateway, {"input": TWO_ALIKE, "encoding_format": "base64"}, "optional", KnownLength(length)),
+            _embed(gateway, {"input": TEXT, "dimensions": max(length // 2, 1)}, "optional"),
         ]
     )
 

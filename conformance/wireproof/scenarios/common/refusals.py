@@ -3,8 +3,8 @@
 import re
 
 from wireproof.live.gateway import Gateway, together
-from wireproof.live.pacing import duration
 from wireproof.live.session import ONCE, SendOptions
+from wireproof.live.waits import rate_limit
 from wireproof.scenarios.registry import scenario
 from wireproof.wire.exchange import Context, Json
 from wireproof.wire.values import as_int
@@ -66,12 +66,12 @@ async def long_input(gateway: Gateway) -> None:
 
 
 @scenario("errors.rate-limit", serves="errors.code-status", needs="rate-limit", phase="late")
-async def rate_limit(gateway: Gateway) -> None:
+async def flood(gateway: Gateway) -> None:
     """Unpaced requests until a 429. That can lock an account for a while, so this is opt-in."""
     ask, how, most = gateway.write(cap=1), SendOptions(retry=False, paced=False), MOST_TO_PROVOKE
     while most > 0:
         reply = await gateway.send(ask, "flood", options=how, dispensable=True)
-        remaining = duration(reply.headers.get("x-ratelimit-remaining-requests", "")) or 0
+        remaining = rate_limit(reply.headers, "remaining", "requests") or 0
         most = 0 if reply.failure or remaining > most else most - 1
 
 

@@ -3,8 +3,8 @@
 from wireproof.conversation import Message, Text, Tool, ToolCall, ToolChoice, ToolResult
 from wireproof.generate import samples
 from wireproof.generate.schema import RequestSchema
-from wireproof.live.delivery import Judged
 from wireproof.live.gateway import MODES, ONE_WORD, Gateway, together
+from wireproof.live.session import Judged
 from wireproof.reply import Reply
 from wireproof.rules import Outcomes
 from wireproof.rules.common.tools import CUT_CALL, TYPED_CALL

@@ -26,7 +26,7 @@ def _metadata_limits(gateway: Gateway) -> tuple[int, int, int]:
     return shape.limit("metadata", "maxProperties") or 0, key, value
 
 
-@scenario("metadata.accepted", serves=["accepts.metadata", "metadata.*"], quick=True, protocol="chat")
+@scenario("metadata.accepted", serves=["accepts.metadata", "metadata.*"], quick=True)
 async def metadata_accepted(gateway: Gateway) -> None:
     """Metadata at all three limits, with values to coerce."""
     pairs, key, value = _metadata_limits(gateway)
@@ -54,7 +54,7 @@ async def metadata_empty(gateway: Gateway) -> None:
     )
 
 
-@scenario("metadata.refused", serves="refuses.metadata-*", protocol="chat")
+@scenario("metadata.refused", serves="refuses.metadata-*")
 async def metadata_refused(gateway: Gateway) -> None:
     """One past each limit, and each kind of value that is not coerced."""
     pairs, key, value = _metadata_limits(gateway)

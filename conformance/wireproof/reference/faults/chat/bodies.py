@@ -34,7 +34,7 @@ def _stop_late(turn: Turn) -> None:
 
 def _leak_part_of_stop(turn: Turn) -> None:
     if "green" in str(stop := turn.fields.get("stop")) and isinstance(stop, list):
-        turn.answer.text.append(" green")
+        turn.answer.text = ["red", " green"]
 
 
 def _cut_out_stop(turn: Turn) -> None:

@@ -3,8 +3,11 @@
 import gzip
 from functools import partial
 
+from msgspec.structs import replace
+
 from wireproof.contract.profile import load_definition
-from wireproof.reference import admission
+from wireproof.conversation import Message
+from wireproof.reference import admission, model
 from wireproof.reference.chat.writer import write_call
 from wireproof.reference.faults.chat import deltas, legal
 from wireproof.reference.faults.chat.streams import ERROR_EVENT
@@ -46,8 +49,9 @@ def _tiny_writes(turn: Turn) -> None:
 
 
 def _own_receipt_frame(turn: Turn, *, envelope: bool) -> None:
-    receipt = {"wellspring": turn.chunks[-1].pop("wellspring")}
-    turn.chunks.append(turn.chunks[0] | {"choices": []} | receipt if envelope else receipt)
+    if "wellspring" in turn.chunks[-1]:
+        receipt = {"wellspring": turn.chunks[-1].pop("wellspring")}
+        turn.chunks.append(turn.chunks[0] | {"choices": []} | receipt if envelope else receipt)
 
 
 def _usage_with_finish(turn: Turn) -> None:
@@ -70,12 +74,15 @@ def _whole_calls(turn: Turn) -> None:
         delta["tool_calls"] = [call | {"index": index} for index, call in enumerate(calls) if number == 0]
 
 
-def _dull(turn: Turn) -> None:
-    turn.fields["messages"] = [{"role": "user", "content": "Repeat exactly: Hm"}]
+def _always_says(text: str) -> Change:
+    """Answer as a model that says this whatever it is asked. The prompt is still counted."""
 
+    def change(turn: Turn) -> None:
+        prompt = replace(turn.prompt, messages=[Message.of("user", f"Repeat exactly: {text}")])
+        counted, turn.answer = turn.answer.input_tokens, model.generate(prompt, len(turn.answer.reasoning))
+        turn.answer.input_tokens = counted
 
-def _seven_tokens(turn: Turn) -> None:
-    turn.fields["messages"] = [{"role": "user", "content": "Repeat exactly: I am not able to write stories."}]
+    return change
 
 
 def _is_for_another_model(turn: Turn) -> bool:
@@ -144,7 +151,10 @@ legal(
 legal(
     "forced-call-stops",
     "plain",
-    only(sent('"tool_choice":"required"'), put("choices/*/finish_reason", "stop")),
+    only(
+        sent('"tool_choice":"required"'),
+        put("choices/*/finish_reason", lambda reason: reason.replace("tool_calls", "stop")),
+    ),
     cases="tools.*",
 )
 legal("receipt-in-own-frame", "chunks", partial(_own_receipt_frame, envelope=True), cases="chat.* tools.round-trip")
@@ -162,7 +172,7 @@ legal(
     streamed(header("x-session-used-pct", "50"), header("x-session-remaining-pct", "50")),
     cases="chat.* tools.round-trip",
 )
-legal("dull-model", "ask", _dull)
+legal("dull-model", "answer", _always_says("Hm"))
 legal(
     "long-reasoner",
     "ask",
@@ -191,7 +201,13 @@ for _name, _change in [
 ]:
     legal(_name, "admit", only(_is_for_another_model, _change))
 legal("toolless-model-is-not-chat", "admit", only(refused("tools_not_supported"), refuse(400, "model_not_chat")))
-legal("ends-at-the-cap", "ask", only(sent("story"), _seven_tokens), "subq", cases="limits.*")
+legal(
+    "ends-at-the-cap",
+    "answer",
+    only(sent("story"), _always_says("I am not able to write stories.")),
+    "subq",
+    cases="limits.*",
+)
 legal("passing-cut", "wire", only(once(sent('"stream":true')), break_off(AbortError)), cases="chat.* tools.round-trip")
 legal(
     "passing-error-event",

@@ -149,7 +149,7 @@ fault(
 fault("filler-chunk", "chunks.no-filler", "wire", first(frame(_FILLER)), cases="chat.modes")
 fault("counting-index", "chunks.choice-index", "chunks", only(sent("story"), _counting_index), cases="stream.pace")
 fault("role-repeated", "chunks.role", "chunks", put(f"{DELTA}/role", "assistant"), cases="chat.modes")
-fault("no-role", "chunks.role", "chunks", put(f"{DELTA}/role", GONE), cases="chat.modes")
+fault("no-role", "chunks.role-present", "chunks", put(f"{DELTA}/role", GONE), cases="chat.modes")
 fault("cumulative", "chunks.not-cumulative", "chunks", _cumulative, cases="stream.pace")
 fault("replays-text", "chunks.not-cumulative", "chunks", _replay_once, cases="stream.pace")
 fault(

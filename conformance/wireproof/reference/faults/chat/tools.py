@@ -26,6 +26,11 @@ def _calls(**fields: str) -> Change:
     return lambda turn: [vars(call).update(fields) for call in turn.answer.calls]
 
 
+def _share_first_id(turn: Turn) -> None:
+    for call in turn.answer.calls:
+        call.id = turn.answer.calls[0].id
+
+
 def _resend(turn: Turn) -> None:
     so_far: dict[int, str] = {}
     for part in _parts(turn):
@@ -90,11 +95,11 @@ fault(
     "openai",
     cases="tools.named",
 )
-fault("same-tool-id", "tools.ids-distinct", "answer", _calls(id="call_" + "a" * 32), cases="tools.parallel")
+fault("same-tool-id", "tools.ids-distinct", "answer", _share_first_id, cases="tools.parallel")
 fault(
     "tool-index-from-one", "tools.indexes", "chunks", put(f"{PART}/index", lambda index: index + 1), cases="tools.named"
 )
-fault("name-repeated", "tools.opening-delta", "chunks", _repeat_name, cases="tools.named")
+fault("name-repeated", "tools.name-once", "chunks", _repeat_name, cases="tools.named")
 fault(
     "blank-continuation",
     "tools.opening-delta",
