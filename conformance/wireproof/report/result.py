@@ -57,6 +57,14 @@ class Run(Struct, kw_only=True):
     directory: str = ""  # of a replay: where it was run, as seen from the output folder
 
 
+class Harm(Struct, frozen=True):
+    """What a real client does when it meets a finding."""
+
+    client: str  # its id
+    outcome: Literal["breaks", "at_risk"]
+    how: str  # a phrase that follows the client's name, such as "raises APIError"
+
+
 class Example(Struct, kw_only=True):
     """The simplest of a rule's like findings, which are those with the same place and kind."""
 
@@ -75,6 +83,7 @@ class Example(Struct, kw_only=True):
     kind: str = ""
     count: int = 1  # of exchanges with a like finding
     blocked_by: tuple[str, ...] = ()  # failed rules of which it may be only a symptom
+    harms: list[Harm] = []
 
 
 class RequestKind(Struct, frozen=True, gc=False, omit_defaults=True):
@@ -201,6 +210,18 @@ class Translation(Struct):
         return f"{self.client} to {self.upstream}"
 
 
+class ClientResult(Struct, kw_only=True):
+    """Whether a real client will work through the gateway on one protocol."""
+
+    id: str
+    protocol: str
+    outcome: Literal["works", "at_risk", "breaks", "untested"]
+    rules: list[str] = []  # the ids of those behind the outcome
+    reasons: list[str] = []  # sentences that explain the outcome, the gravest first
+    version: str = ""  # the one that was measured
+    basis: Literal["measured", "documented"] = "measured"
+
+
 class Spend(Struct):
     requests: int = 0
     completions: int = 0
@@ -218,6 +239,8 @@ class Gate(Struct):
     problems: list[str] = []  # expired and stale waivers
     failing: dict[str, list[int]] = {}  # by rule name: the positions in its `sightings` of those that fail the gate
     hidden: dict[str, str] = {}  # by rule name: why a must rule stays undecided behind a waived or ignored one
+    clients: list[str] = []  # the ids of those that must work
+    client_problems: list[str] = []  # a sentence for each of them that does not
     notes: list[str] = []  # waivers that covered nothing, but are not stale
     waivers: tuple[Waiver, ...] = ()
 
@@ -240,6 +263,7 @@ class Report(Struct, kw_only=True):
     failing_files: dict[str, dict[str, int]] = {}  # of a replay: failing exchanges by file, and then by rule name
     failing_list: str = ""  # the file beside the report that lists every failing exchange, if these lists are cut
     translations: list[Translation] = []
+    clients: list[ClientResult] = []
     spend: Spend | None = None
     gate: Gate = msgspec.field(default_factory=Gate)
     exhibits: list[Exhibit] = []
