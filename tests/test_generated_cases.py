@@ -20,7 +20,7 @@ def drawn():
 
 def blamed(report):
     """The causes of all findings."""
-    return {report.exhibits[found.exhibit].cause for rule in report.rules for found in rule.findings}
+    return {sighting.request.cause for rule in report.rules for sighting in rule.sightings}
 
 
 @pytest.mark.parametrize(

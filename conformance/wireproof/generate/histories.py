@@ -11,15 +11,18 @@ The tool cases send that ending, with the gateway's own call.
 import hashlib
 import json
 from collections.abc import Iterator, Sequence
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from wireproof.conversation import Image, Message, Part, Text, Tool, ToolCall, ToolResult
 from wireproof.generate import samples
 from wireproof.generate.traits import ASSISTANT, USER, Group, Trait, Writer
+from wireproof.wire.exchange import Json
 
 Step = Literal["user", "assistant", "call", "system", "developer"]
 STEPS: tuple[Step, ...] = get_args(Step)
 TOOL_NAME = "get_weather"
+# A model imitates the history. Only this question leads to calls there, so the last, plain one gets a word.
+QUESTION = Message.of("user", "Weather in Oslo?")
 ARGUMENTS = '{"city": "Oslo"}'
 RESULT = (Text("12 degrees"),)
 TWO_PARTS = (Text("Be brief."), Text(samples.PLAIN))
@@ -34,7 +37,7 @@ _SPELLINGS = ("scripts", "line-breaks", "markup", "control-characters")  # of sa
 
 
 def declared_tool(writer: Writer) -> Trait:
-    """The tool that past calls name. Its schema also suits `strict`."""
+    """The tool that past calls name. Its schema also suits `strict`, and its round shows an answer without a call."""
     schema = {
         "type": "object",
         "properties": {"city": {"type": "string"}},
@@ -42,7 +45,8 @@ def declared_tool(writer: Writer) -> Trait:
         "additionalProperties": False,
     }
     cap = {f"/{writer.protocol.cap_field}": max(CAP_WITH_TOOLS, writer.schema.least_cap)}
-    return Trait("tool", tools=writer.tools(Tool(TOOL_NAME, schema, "The weather in a city.")), values=cap)
+    tools = writer.tools(Tool(TOOL_NAME, schema, "The weather in a city."))
+    return Trait("tool", round=writer.items(USER, ASSISTANT), tools=tools, values=cap)
 
 
 def call_id(label: str) -> str:
@@ -67,9 +71,15 @@ def call_turns(
     return [Message("assistant", [*before, *calls]), Message("tool", results[::-1] if results_reversed else results)]
 
 
+def call_trait(name: str, group: Group, tool: Trait, writer: Writer, items: Sequence[Json]) -> Trait:
+    """A round around the items of some calls and their results."""
+    round_ = [*writer.items(QUESTION), *items, *writer.items(ASSISTANT)]
+    return Trait(name, group, round=round_, requires=(tool,), variant_of=TOOL_ROUND)
+
+
 def round_of(label: str, steps: Sequence[Step]) -> list[Message]:
     """A user's turn, these steps, and whatever it takes to end with the assistant's turn."""
-    turns = [USER]
+    turns = [QUESTION if "call" in steps else USER]
     for number, step in enumerate(steps):
         if step == "call":
             turns += call_turns(f"{label} {number}")
@@ -123,9 +133,8 @@ def _contents(writer: Writer) -> Iterator[Trait]:
 
 
 def _call_forms(writer: Writer, tool: Trait) -> Iterator[Trait]:
-    def form(name: str, group: Group, **how: object) -> Trait:
-        turns = call_turns(name, **how)  # type: ignore[arg-type]
-        return Trait(name, group, round=writer.items(USER, *turns, ASSISTANT), requires=(tool,), variant_of=TOOL_ROUND)
+    def form(name: str, group: Group, **how: Any) -> Trait:
+        return call_trait(name, group, tool, writer, writer.items(*call_turns(name, **how)))
 
     awkward = " ".join(samples.AWKWARD[:3])
     nested = {"city": "Oslo", "days": [1, 2.5], "detail": {"wind": True, "unit": None}}
@@ -148,5 +157,5 @@ def _images(writer: Writer, tool: Trait) -> Iterator[Trait]:
     yield Trait("user-image", round=writer.items(Message("user", parts), ASSISTANT))
     alone = writer.items(Message("user", parts[1:]), ASSISTANT)
     yield Trait("image-without-text", "history", round=alone, variant_of="user-image")
-    in_result = writer.items(USER, *call_turns("result-image", result=parts), ASSISTANT)
+    in_result = writer.items(QUESTION, *call_turns("result-image", result=parts), ASSISTANT)
     yield Trait("result-image", "history", round=in_result, requires=(tool,), variant_of="user-image")

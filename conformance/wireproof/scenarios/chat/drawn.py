@@ -1,6 +1,6 @@
 """What drawn requests need to know of Chat Completions."""
 
-from wireproof.generate.histories import TOOL_ROUND, call_turns
+from wireproof.generate.histories import TOOL_NAME, call_trait, call_turns
 from wireproof.generate.samples import PLAIN
 from wireproof.generate.traits import ASSISTANT, USER, ProtocolForms, Trait, Writer
 from wireproof.wire.exchange import Json
@@ -8,35 +8,36 @@ from wireproof.wire.exchange import Json
 
 def _own_traits(writer: Writer, tool: Trait) -> list[Trait]:
     """The forms that the codec does not write, and what SDKs leave in a turn that they send back."""
-    [user, assistant] = writer.items(USER, ASSISTANT)
+    return [*_text_forms(writer), *_call_forms(writer, tool)]
 
-    def text_turn(name: str, **fields: object) -> Trait:
-        return Trait(name, "history", round=[user, assistant | fields])
 
-    def call_round(name: str) -> tuple[Json, Json, Json]:
-        turn, result = writer.items(*call_turns(name))
-        return turn, turn["tool_calls"][0], result
-
-    def call_turn(name: str, turn: Json, result: Json) -> Trait:
-        return Trait(name, "history", round=[user, turn, result, assistant], requires=(tool,), variant_of=TOOL_ROUND)
-
-    traits = [
+def _text_forms(writer: Writer) -> list[Trait]:
+    user, assistant = writer.items(USER, ASSISTANT)
+    leftovers: dict[str, Json] = {
+        "null-tool-calls": {"tool_calls": None},
+        "null-refusal": {"refusal": None},
+        "null-function-call": {"function_call": None, "audio": None},
+        "empty-annotations": {"annotations": []},
+    }
+    return [
         Trait("user-one-part", ending=[user | {"content": [{"type": "text", "text": PLAIN}]}]),
         Trait("named-speakers", "history", round=[user | {"name": "ada"}, assistant | {"name": "helper"}]),
-        text_turn("null-tool-calls", tool_calls=None),
-        text_turn("null-refusal", refusal=None),
-        text_turn("null-function-call", function_call=None, audio=None),
-        text_turn("empty-annotations", annotations=[]),
+        *(Trait(name, "history", round=[user, assistant | fields]) for name, fields in leftovers.items()),
     ]
-    turn, call, result = call_round("call-with-index")
-    traits.append(call_turn("call-with-index", turn | {"tool_calls": [call | {"index": 0}]}, result))
-    turn, _, result = call_round("call-with-empty-content")
-    traits.append(call_turn("call-with-empty-content", turn | {"content": ""}, result))
-    turn, call, result = call_round("call-without-content")
-    traits.append(call_turn("call-without-content", {"role": "assistant", "tool_calls": [call]}, result))
-    turn, call, result = call_round("named-result")
-    traits.append(call_turn("named-result", turn, result | {"name": call["function"]["name"]}))
-    return traits
+
+
+def _call_forms(writer: Writer, tool: Trait) -> list[Trait]:
+    def form(name: str, turn_fields: Json, call_fields: Json, result_fields: Json) -> Trait:
+        turn, result = writer.items(*call_turns(name))
+        turn = {"role": "assistant", "tool_calls": [turn["tool_calls"][0] | call_fields]} | turn_fields
+        return call_trait(name, "history", tool, writer, [turn, result | result_fields])
+
+    return [
+        form("call-without-content", {}, {}, {}),
+        form("call-with-empty-content", {"content": ""}, {}, {}),
+        form("call-with-index", {"content": None}, {"index": 0}, {}),
+        form("named-result", {"content": None}, {}, {"name": TOOL_NAME}),
+    ]
 
 
 FORMS = ProtocolForms(

@@ -1,7 +1,7 @@
 """What drawn requests need to know of Messages."""
 
 from wireproof.conversation import Tool
-from wireproof.generate.histories import TOOL_ROUND, call_turns
+from wireproof.generate.histories import call_trait, call_turns
 from wireproof.generate.samples import PLAIN
 from wireproof.generate.traits import ASSISTANT, USER, Group, ProtocolForms, Trait, Writer
 from wireproof.wire.exchange import Json
@@ -34,14 +34,11 @@ def _text_forms(writer: Writer) -> list[Trait]:
 
 
 def _tool_forms(writer: Writer, tool: Trait) -> list[Trait]:
-    user, assistant = writer.items(USER, ASSISTANT)
-
     def with_result(name: str, group: Group, fields: Json, *after: Json) -> Trait:
         """A call whose result has these fields beside its id, and these blocks after it."""
         call, turn = writer.items(*call_turns(name))
         result = {"type": "tool_result", "tool_use_id": turn["content"][0]["tool_use_id"]} | fields
-        items = [user, call, turn | {"content": [result, *after]}, assistant]
-        return Trait(name, group, round=items, requires=(tool,), variant_of=TOOL_ROUND)
+        return call_trait(name, group, tool, writer, [call, turn | {"content": [result, *after]}])
 
     [cached_tool] = writer.tools(Tool("get_date"))
     [typed_tool] = writer.tools(Tool("get_zone"))

@@ -1,6 +1,6 @@
 """What drawn requests need to know of Responses."""
 
-from wireproof.generate.histories import TOOL_ROUND, call_id, call_turns
+from wireproof.generate.histories import call_id, call_trait, call_turns
 from wireproof.generate.samples import PLAIN
 from wireproof.generate.traits import ASSISTANT, USER, ProtocolForms, Trait, Writer
 
@@ -26,21 +26,15 @@ def _message_forms(writer: Writer) -> list[Trait]:
 
 
 def _other_items(writer: Writer, tool: Trait) -> list[Trait]:
-    user, assistant = writer.items(USER, ASSISTANT)
+    [user] = writer.items(USER)
     call, result = writer.items(*call_turns("call-sent-back"))
     call |= {"id": "fc_" + call_id("call"), "status": "completed"}
     custom_call = {"type": "custom_tool_call", "call_id": call_id("custom"), "name": "apply_patch", "input": "+ a"}
     custom_result = {"type": "custom_tool_call_output", "call_id": call_id("custom"), "output": "Done."}
     reference = {"type": "item_reference", "id": "msg_" + call_id("never stored")}
-    with_calls = {
-        "call-sent-back": [user, call, result, assistant],
-        "custom-tool-call": [user, custom_call, custom_result, assistant],
-    }
     return [
-        *(
-            Trait(name, "history", round=items, requires=(tool,), variant_of=TOOL_ROUND)
-            for name, items in with_calls.items()
-        ),
+        call_trait("call-sent-back", "history", tool, writer, [call, result]),
+        call_trait("custom-tool-call", "history", tool, writer, [custom_call, custom_result]),
         Trait("unknown-item-reference", "refusable", round=[user, reference], is_alone=True),
     ]
 
