@@ -90,12 +90,14 @@ def type_of(frame: Frame) -> str:
 
 
 def classify(frame: Frame) -> FrameKind:
-    if type(frame.value) is not dict and frame.event.name != ERROR:
-        return "filler" if frame.event.data == DONE else "event"
-    name = type_of(frame)
-    if not name and frame.value.get("error"):  # an error in the form of Chat, which the official SDKs raise from too
+    event = frame.value
+    if type(event) is dict and type(name := event.get("type")) is str:
+        return _FRAME_KINDS.get(name, "event")
+    if frame.event.name == ERROR or as_dict(event).get("error"):  # the official SDKs raise from Chat's form too
         return "error"
-    return _FRAME_KINDS.get(name, "event")
+    if type(event) is dict:
+        return _FRAME_KINDS.get(frame.event.name, "event")
+    return "filler" if frame.event.data == DONE else "event"
 
 
 def read_frame(frame: Frame) -> FrameContent:

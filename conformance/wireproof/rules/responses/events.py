@@ -25,18 +25,9 @@ def events_schema(seen: SchemaCheck) -> Findings:
     yield from seen.claimed_by(UNCLAIMED)
 
 
-def _misnamed(seen: ResponseEvents) -> list[Frame]:
-    """The events whose `event:` line is absent, or is not their type."""
-    return [
-        frame
-        for frame in seen.stream.events
-        if type(frame.value) is dict and frame.event.name != frame.value.get("type")
-    ]
-
-
 @rule("events.name-is-type", after=[Group.FRAMING, "events.schema"])
 def name_is_type(seen: ResponseEvents) -> Findings:
-    for frame in _misnamed(seen):
+    for frame in seen.irregular:
         if frame.event.name and frame.event.name != type_of(frame):
             yield Finding(frame.at, f"event: {preview(type_of(frame))}", f"event: {preview(frame.event.name)}")
             return
@@ -49,8 +40,8 @@ def _kept_its_lines(seen: ResponseEvents) -> bool:
 
 @rule("events.named", when=_kept_its_lines, after=[Group.FRAMING, "events.schema"])
 def named(seen: ResponseEvents) -> Findings:
-    for frame in [frame for frame in seen.stream.events if not frame.event.name]:
-        if type_of(frame) in EVENT_TYPES:
+    for frame in seen.irregular:
+        if not frame.event.name and type_of(frame) in EVENT_TYPES:
             yield Finding(frame.at, f"the line `event: {type_of(frame)}`", "no `event:` line")
             return
 
@@ -63,18 +54,13 @@ def keepalive_has_its_name(seen: ResponseEvents) -> Findings:
             return
 
 
-def _counts_from_zero(frames: list[Frame]) -> bool:
-    numbers = [frame.value.get("sequence_number") for frame in frames if type(frame.value) is dict]
-    return numbers == list(range(len(numbers)))
-
-
 def _sequence_number(frame: Frame) -> int | None:
     return as_int(as_dict(frame.value).get("sequence_number"))
 
 
 @rule("sequence.rises", after=[Group.FRAMING, *Clause])
 def sequence_rises(seen: ResponseEvents) -> Findings:
-    if _counts_from_zero(seen.stream.events):
+    if not seen.irregular:
         return
     numbered = [(frame, number) for frame in seen.stream.events if (number := _sequence_number(frame)) is not None]
     for (earlier, before), (frame, number) in pairwise(numbered):
@@ -99,7 +85,7 @@ def sequence_rises(seen: ResponseEvents) -> Findings:
 )
 def sequence_has_no_gaps(seen: ResponseEvents) -> Findings:
     """A keepalive, or an event that we do not know, need not have a number."""
-    if _counts_from_zero(seen.stream.events):
+    if not seen.irregular:
         return
     due = 0
     for frame in seen.stream.events:

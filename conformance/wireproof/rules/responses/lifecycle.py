@@ -119,13 +119,12 @@ def parts_closed(seen: ResponseEvents) -> Findings:
                     yield Finding(item.done.at, expected, "response.output_item.done")
 
 
-@rule("parts.text-as-deltas", after=[*UNREADABLE, *Clause])
+@rule("parts.text-as-deltas", after=[*UNREADABLE, *Clause, "sums.text"])
 def text_comes_as_deltas(seen: ResponseEvents) -> Findings:
     for item in seen.answer.items:
         if item.type != MESSAGE or not item.streamed:
             continue
-        if any(part.deltas for part in item.streamed.parts_in("content")):
-            continue
+        with_deltas = {part.position for part in item.streamed.parts_in("content") if part.deltas}
         for position, part in enumerate(as_list(item.fields.get("content"))):
-            if text := as_text(as_dict(part).get("text")):
+            if position not in with_deltas and (text := as_text(as_dict(part).get("text"))):
                 yield Finding(item.at(f"/content/{position}/text"), "deltas before the text", f"only {preview(text)}")

@@ -6,7 +6,7 @@ from wireproof.protocols.responses.response import ResponsesAnswer
 from wireproof.rules.registry import view
 from wireproof.rules.views import Evidence, Traffic
 from wireproof.wire.exchange import Json
-from wireproof.wire.frames import Stream
+from wireproof.wire.frames import Frame, Stream
 
 
 class ResponseObject(Evidence):
@@ -24,6 +24,7 @@ class ResponseEvents(Evidence):
     answer: ResponsesAnswer
     reader: StreamReader
     is_completed: bool
+    irregular: list[Frame]  # the events whose `event:` line is not their type, or whose number is not their position
 
 
 def _whole_answer(seen: Traffic) -> ResponsesAnswer | None:
@@ -47,4 +48,10 @@ def response_events(seen: Traffic) -> ResponseEvents | None:
     if not (stream and stream.events and (answer := _whole_answer(seen)) and answer.reader):
         return None
     is_completed = bool(stream.end and not stream.error and type_of(stream.end) == COMPLETED)
-    return ResponseEvents(seen.reply, seen.contract, stream, answer, answer.reader, is_completed)
+    irregular = [
+        frame
+        for position, frame in enumerate(stream.events)
+        if type(event := frame.value) is dict
+        and (event.get("type") != frame.event.name or event.get("sequence_number") != position)
+    ]
+    return ResponseEvents(seen.reply, seen.contract, stream, answer, answer.reader, is_completed, irregular)
