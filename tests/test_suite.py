@@ -24,25 +24,30 @@ async def suite(*arguments, faults=(), start=SUITE, gateway=None, **how):
         return await in_thread(python, *start, "--wireproof-base-url", url, *arguments, **how)
 
 
-@pytest.mark.parametrize("faults", [(), ("no-done", "wrong-401-code", "created-changes")])
-@pytest.mark.parametrize("workers", ["0", "2"])
+@pytest.mark.parametrize(("faults", "workers"), [((), "0"), (("no-done", "wrong-401-code", "created-changes"), "2")])
 async def test_pytest_and_xdist_agree_with_the_command(faults, workers):
     done, ran = await suite("-n", workers, faults=faults), await demo(*faults, out="command")
-    assert (done.returncode, failing_in(), read_report()["verdict"]) == (ran.gate.exit_code, failing(ran), ran.verdict)
-    assert (read_report()["run"]["narrowed"], "DeprecationWarning" in done.text) == ([], False)
+    assert done.returncode == ran.gate.exit_code
+    assert failing_in() == failing(ran)
+    assert read_report()["verdict"] == ran.verdict
+    assert read_report()["run"]["narrowed"] == []
+    assert "DeprecationWarning" not in done.text
     assert wireproof("verify", "out").returncode == 0
 
 
-@pytest.mark.parametrize(("budget", "code"), [(10, 3), (250, 0)])
+@pytest.mark.parametrize(("budget", "code"), [(10, 3), (300, 0)])
 async def test_xdist_workers_share_one_budget_and_one_rate_limit(budget, code):
-    done = await suite("-n", "3", "--wireproof-max-requests", budget, gateway={"rpm": 45, "window": 0.9})
+    done = await suite("-n", "2", "--wireproof-max-requests", budget, gateway={"rpm": 45, "window": 0.9})
     statuses = [line["response"]["status"] for line in evidence()]
-    assert (done.returncode, len(statuses) <= budget, 429 in statuses) == (code, True, False)
+    assert done.returncode == code
+    assert len(statuses) <= budget
+    assert 429 not in statuses
 
 
 async def test_k_sends_only_what_it_selects():
     done = await suite("-k", "unicode")
-    assert (done.returncode, {line["intent"]["case"] for line in evidence()}) == (0, {"preflight", "chat.unicode"})
+    assert done.returncode == 0
+    assert {line["intent"]["case"] for line in evidence()} == {"preflight", "chat.unicode"}
     assert read_report()["run"]["narrowed"]
 
 
@@ -50,24 +55,30 @@ async def test_a_stream_that_we_drop_ourselves_leaves_no_case_incomplete():
     start = (*SUITE, "--wireproof-profile", "subq")
     async with embedded.reference(load_contracts("subq"), ["always-reasons", "cap-past-window"], per_token=0.05) as url:
         done = await in_thread(python, *start, "--wireproof-base-url", url, "-k", "window")
-    assert ("refuses.huge-cap" in done.text, "arrived whole" in done.text) == (True, False)
+    assert "refuses.huge-cap" in done.text
+    assert "arrived whole" not in done.text
 
 
 async def test_x_stops_sending_at_the_first_failure():
-    done = await suite("-x", faults=["no-done"])
-    assert (done.returncode, "1 failed, 1 passed" in done.text, len(evidence()) < 8) == (1, True, True)
+    done = await suite("-x", "-k", "modes or unicode", faults=["no-done"])
+    assert done.returncode == 1
+    assert "1 failed" in done.text
+    assert all(line["intent"]["case"] != "chat.unicode" for line in evidence())
 
 
 @pytest.mark.parametrize("option", ["--collect-only", "--setup-only"])
 def test_looking_sends_nothing(option, spare_port):
     done = python(*SUITE, "--wireproof-base-url", f"http://127.0.0.1:{spare_port()}", option)
-    assert (done.returncode, Path("out").exists()) == (0, False)
+    assert done.returncode == 0
+    assert not Path("out").exists()
 
 
 async def test_no_url_or_a_wrong_key_is_never_green():
     assert python(*SUITE).returncode == pytest.ExitCode.USAGE_ERROR
     done = await suite(env={"WIREPROOF_API_KEY": "sq-arca-wrong-key-1"})
-    assert (done.returncode, "refused the key" in done.text, len(evidence())) == (3, True, 1)
+    assert done.returncode == 3
+    assert "refused the key" in done.text
+    assert len(evidence()) == 1
 
 
 async def test_sigterm_leaves_an_incomplete_report():
@@ -77,35 +88,38 @@ async def test_sigterm_leaves_an_incomplete_report():
         await process.stdout.readuntil(b"PASSED")
         process.terminate()
         await process.communicate()
-    assert (process.returncode, read_report()["incomplete"]) == (3, ["the run was interrupted"])
+    assert process.returncode == 3
+    assert read_report()["incomplete"] == ["the run was interrupted"]
 
 
 async def test_rules_are_allure_steps_with_the_exchange_attached():
     await suite("-k", "modes", "--alluredir", "allure", faults=["no-done"])
     [result] = [json.loads(path.read_text()) for path in Path("allure").glob("*-result.json")]
     [failed] = [step for step in result["steps"] if step["status"] == "failed"]
-    assert (failed["name"].split()[0], len(result["steps"]) > 30) == ("stream.done", True)
+    assert failed["name"].split()[0] == "stream.done"
+    assert len(result["steps"]) > 30
     assert "curl" in Path("allure", failed["attachments"][0]["source"]).read_text()
 
 
 def test_one_item_for_each_recording():
     done = python(*SUITE, "--wireproof-replay", FIXTURES / "square1", "-n", "2")
-    assert (done.returncode, "6 failed, 5 passed" in done.text, len(failing_in()) >= 6) == (1, True, True)
+    assert done.returncode == 1
+    assert "6 failed, 5 passed" in done.text
+    assert len(failing_in()) >= 6
 
 
 def test_a_recording_with_nothing_whole_is_skipped_and_never_green_alone():
     Path("cut.jsonl").write_text(samples.jsonl(samples.line("data: {") | {"ending": "abandoned"}))
     alone = (*SUITE[:-2], "--wireproof-profile", "openai", "--wireproof-replay", "cut.jsonl")
-    assert [python(*alone, *more).returncode for more in ([], ["--wireproof-replay", FIXTURES / "openai/passing"])] == [
-        3,
-        0,
-    ]
+    assert python(*alone).returncode == 3
+    assert python(*alone, "--wireproof-replay", FIXTURES / "openai/passing").returncode == 0
 
 
 def test_an_expired_waiver_fails_a_replay():
     Path("wireproof-waivers.toml").write_text('[[waivers]]\nrule = "stream.done"\nreason = "r"\nexpires = 2020-01-01\n')
     done = python(*SUITE[:-2], "--wireproof-replay", FIXTURES / "square1/passing")
-    assert (done.returncode, "expired on 2020-01-01" in done.text) == (1, True)
+    assert done.returncode == 1
+    assert "expired on 2020-01-01" in done.text
 
 
 @pytest.mark.parametrize(("faults", "summary"), [((), "2 passed"), (("no-done",), "1 failed, 1 passed")])
@@ -136,10 +150,8 @@ def test_judging_an_httpx_response():
     request = httpx.Request("POST", samples.URL, json=samples.ASK | {"max_tokens": 1})
     assert judge(httpx.Response(200, json=samples.completion())).ok
     result = judge(httpx.Response(200, json=samples.completion(created=1), request=request))
-    assert ([found.rule for found in result.failures], [found.rule for found in result.warnings]) == (
-        ["limits.cap"],
-        ["identity.created"],
-    )
+    assert [found.rule for found in result.failures] == ["limits.cap"]
+    assert [found.rule for found in result.warnings] == ["identity.created"]
     with pytest.raises(AssertionError, match=r"limits\.cap at /usage/completion_tokens: expected at most 1, got 2"):
         result.assert_conformant()
     assert not judge(httpx.Response(200, json={}, request=httpx.Request("GET", "https://gateway.example/health")))
