@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from wireproof.conversation import Finish, Image, ToolResult
 from wireproof.reference.faults.moves import (
     accept,
     break_off,
@@ -57,8 +56,19 @@ def add_header(name: str, value: str) -> Change:
     return lambda turn: turn.headers.update({name: value})
 
 
-def _report_as(old: Finish, new: Finish) -> Change:
-    return only(lambda turn: turn.answer.finish == old, set_answer(finish=new))
+def _is_story_without_reasoning(turn: Turn) -> bool:
+    return _is_story(turn) and turn.prompt.effort in (None, "none")
+
+
+def _is_second_turn_of_loop(turn: Turn) -> bool:
+    """Whether a history of one-word answers ends with a tool's result, as that of the round trip does."""
+    messages = turn.prompt.messages
+    answers = [message.text for message in messages if message.role == "assistant"]
+    return turn.is_completion and messages[-1].role == "tool" and answers[:3] == ["OK"] * 3
+
+
+def _has_cut_call(turn: Turn) -> bool:
+    return any(call.is_cut for call in turn.answer.calls)
 
 
 def _let_in(turn: Turn) -> None:
@@ -125,14 +135,6 @@ def _ignore_choice(mode: str, *, by_name: bool = False) -> Change:
     return only(condition, set_prompt(tool_choice=None))
 
 
-def _refuse_part(kind: type) -> Change:
-    def condition(turn: Turn) -> bool:
-        parts = [part for message in turn.prompt.messages for part in message.parts]
-        return not turn.refusal and any(isinstance(part, kind) for part in parts)
-
-    return only(condition, refuse())
-
-
 class _Entry(NamedTuple):
     name: str
     trips: str
@@ -176,7 +178,7 @@ _TRANSFER = [
     _Entry("buffered", "stream.not-buffered", "wire", streamed(_buffer), "stream.pace"),
 ]
 _ANSWERS = [
-    _Entry("same-id", "identity.unique", "answer", set_answer(id="0" * 24), "limits.cap"),
+    _Entry("same-id", "identity.unique", "answer", only(_is_story, set_answer(id="0" * 24)), "limits.cap"),
     _Entry(
         "think-tags",
         "content.no-markup",
@@ -185,8 +187,20 @@ _ANSWERS = [
         "chat.unicode",
     ),
     _Entry("negative-usage", "usage.not-negative", "answer", set_answer(input_tokens=-1), "limits.cap"),
-    _Entry("ignores-cap", "limits.cap", "prompt", only(_is_story, set_prompt(cap=PAST_ANY_CAP)), "limits.cap"),
-    _Entry("completed-at-cap", "limits.length-at-cap", "answer", _report_as("cap", "finished"), "limits.cap"),
+    _Entry(
+        "ignores-cap",
+        "limits.cap",
+        "prompt",
+        only(_is_story_without_reasoning, set_prompt(cap=PAST_ANY_CAP)),
+        "limits.cap",
+    ),
+    _Entry(
+        "completed-at-cap",
+        "limits.length-at-cap",
+        "answer",
+        only(_is_story, set_answer(finish="finished")),
+        "limits.cap",
+    ),
     _Entry("estimated-usage", "twins.prompt-tokens", "answer", streamed(set_answer(input_tokens=999)), "limits.cap"),
     _Entry("garbled", "twins.no-garbling", "answer", streamed(_garble), "chat.unicode"),
     _Entry("loses-text", "twins.no-text-lost", "answer", streamed(only(_is_story, _lose_a_word)), "limits.cap"),
@@ -205,13 +219,21 @@ _TOOLS = [
     _Entry("call-ids-restart", "tools.ids-fresh", "answer", _restart_ids, "tools.named"),
     _Entry("empty-arguments", "tools.arguments-json", "answer", set_calls(arguments=""), "tools.named"),
     _Entry("wrong-arguments", "tools.arguments-fit", "answer", set_calls(arguments='{"town": 7}'), "tools.parallel"),
-    _Entry("cut-call-completed", "tools.cut-reports-cap", "answer", _report_as("cap", "tool_call"), "tools.cut"),
+    _Entry(
+        "cut-call-completed",
+        "tools.cut-reports-cap",
+        "answer",
+        only(_has_cut_call, set_answer(finish="tool_call")),
+        "tools.cut",
+    ),
     _Entry("markup-in-name", "tools.declared", "answer", set_calls(name="get_weather<|channel|>"), "tools.parallel"),
     _Entry("ignores-parallel", "tools.single", "prompt", set_prompt(parallel_calls=None), "tools.parallel"),
     _Entry("ignores-required", "tools.choice", "prompt", _ignore_choice("required"), "tools.round-trip"),
     _Entry("ignores-named", "tools.choice", "prompt", _ignore_choice("required", by_name=True), "tools.named"),
     _Entry("ignores-none", "tools.choice", "prompt", _ignore_choice("none"), "tools.none"),
-    _Entry("refuses-tool-results", "accepts.tools", "admit", _refuse_part(ToolResult), "tools.round-trip"),
+    _Entry(
+        "refuses-tool-results", "accepts.tools", "admit", only(_is_second_turn_of_loop, refuse()), "tools.round-trip"
+    ),
 ]
 _REFUSALS = [
     _Entry(
@@ -280,7 +302,9 @@ _REFUSALS = [
         "models.list",
         "model",
     ),
-    _Entry("refuses-images", "accepts.images", "admit", _refuse_part(Image), "images.inline", "images"),
+    _Entry(
+        "refuses-images", "accepts.images", "admit", only(sent("Name the colour"), refuse()), "images.inline", "images"
+    ),
     _Entry("refuses-unicode", "accepts.valid-requests", "admit", only(_is_unicode, refuse()), "chat.unicode"),
     _Entry(
         "small-bodies-only",

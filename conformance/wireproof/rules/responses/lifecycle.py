@@ -15,12 +15,12 @@ UNREADABLE = (Group.FRAMING, "events.schema")
 _CLAUSE_COMES_AFTER: dict[Clause, tuple[str | Group, ...]] = {
     Clause.CREATED_FIRST: UNREADABLE,
     Clause.NOTHING_AFTER_FAILURE: (),
-    Clause.ITEM_ADDED: (*UNREADABLE, "items.schema"),
-    Clause.ITEM_INDEX: (*UNREADABLE, Clause.ITEM_ADDED),
-    Clause.ITEM_STEADY: (*UNREADABLE, Clause.ITEM_ADDED, Clause.ITEM_INDEX),
-    Clause.PART_INDEX: (*UNREADABLE, Clause.ITEM_ADDED, Clause.ITEM_INDEX),
-    Clause.PART_ADDED: (*UNREADABLE, Clause.ITEM_ADDED, Clause.ITEM_INDEX, Clause.PART_INDEX),
-    Clause.NOTHING_AFTER_DONE: (*UNREADABLE, Clause.ITEM_ADDED, Clause.ITEM_INDEX, Clause.PART_INDEX),
+    Clause.ITEM_ADDED: (Group.FRAMING, "items.schema"),
+    Clause.ITEM_INDEX: (Group.FRAMING, Clause.ITEM_ADDED),
+    Clause.ITEM_STEADY: (Group.FRAMING, Clause.ITEM_ADDED, Clause.ITEM_INDEX),
+    Clause.PART_INDEX: (Group.FRAMING, Clause.ITEM_ADDED, Clause.ITEM_INDEX),
+    Clause.PART_ADDED: (Group.FRAMING, Clause.ITEM_ADDED, Clause.ITEM_INDEX, Clause.PART_INDEX),
+    Clause.NOTHING_AFTER_DONE: (Group.FRAMING, Clause.ITEM_ADDED, Clause.ITEM_INDEX, Clause.PART_INDEX),
 }
 
 

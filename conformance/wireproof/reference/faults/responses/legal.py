@@ -30,7 +30,18 @@ from wireproof.reference.turn import DONE, Turn
 from wireproof.wire.exchange import Json
 
 STATE = f"{STORED} {UNSTORED}"
+_ZERO_USAGE = {
+    "input_tokens": 0,
+    "input_tokens_details": {"cached_tokens": 0},
+    "output_tokens": 0,
+    "output_tokens_details": {"reasoning_tokens": 0},
+    "total_tokens": 0,
+}
 _SEARCH = {"id": "ws_1", "type": "web_search_call", "status": "completed"}
+
+
+def _is_finished_text(turn: Turn) -> bool:
+    return turn.answer.finish == "finished" and bool(turn.answer.text)
 
 
 def _queue_first(turn: Turn) -> None:
@@ -127,10 +138,10 @@ legal("responses-fractional-created-at", "head", in_responses("created_at", lamb
 legal("responses-unknown-fields", "head", in_responses("billing", {"payer": None}), cases=TEXT)
 legal("responses-message-phase", "head", in_items("message", "phase", "final_answer"), cases=TEXT)
 legal("responses-no-logprobs", "head", in_text_parts("logprobs", GONE), cases=TEXT)
-legal("responses-several-messages", "chunks", _split_message, cases=TEXT)
+legal("responses-several-messages", "chunks", only(_is_finished_text, _split_message), cases=TEXT)
 legal("responses-refusal-parts", "head", only(sent("끝"), _refuse_to_answer), cases=TEXT)
 legal("responses-empty-text", "answer", only(sent("끝"), set_answer(text=[""])), cases=TEXT)
-legal("responses-zero-usage", "answer", set_answer(input_tokens=0, counted_output=0), cases=f"{TEXT} {STORED}")
+legal("responses-zero-usage", "head", in_final("usage", _ZERO_USAGE), cases=f"{TEXT} {STORED}")
 legal("responses-incomplete-at-zero-tokens", "answer", only(sent("story"), set_answer(text=[])), cases=CAPPED)
 legal("responses-filtered", "answer", only(sent("끝"), set_answer(finish="filtered")), cases=TEXT)
 
@@ -140,8 +151,8 @@ legal("responses-unknown-events", "chunks", insert(3, {"type": "acme:trace", "de
 legal("responses-obfuscation", "chunks", put("obfuscation", "x7Kq", on=TEXT_DELTA), cases=TEXT)
 legal("responses-queued", "chunks", renumbered(_queue_first), cases=TEXT)
 legal("responses-no-in-progress", "chunks", renumbered(drop_events("response.in_progress")), cases=TEXT)
-legal("responses-empty-deltas", "chunks", renumbered(_add_empty_delta), cases=TEXT)
-legal("responses-annotations", "chunks", renumbered(_add_annotation), cases=TEXT)
+legal("responses-empty-deltas", "chunks", only(_is_finished_text, renumbered(_add_empty_delta)), cases=TEXT)
+legal("responses-annotations", "chunks", only(_is_finished_text, renumbered(_add_annotation)), cases=TEXT)
 legal("responses-overlapping-items", "chunks", renumbered(_overlap_items), cases=f"{CALLS} {REASONING}")
 legal("responses-hosted-item-left-open", "chunks", renumbered(_leave_hosted_item_open), cases=f"{TEXT} {CAPPED}")
 legal("responses-flat-error-event", "chunks", fail_once(_flatten_error), cases=TEXT)
@@ -153,7 +164,7 @@ legal("responses-arguments-done-without-name", "chunks", put("name", GONE, on=AR
 legal(
     "responses-text-beside-calls",
     "answer",
-    only(lambda turn: turn.answer.calls, set_answer(text=["Checking."])),
+    only(lambda turn: turn.answer.finish == "tool_call", set_answer(text=["Checking."])),
     cases="tools.round-trip",
 )
 legal(

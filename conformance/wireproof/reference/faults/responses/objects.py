@@ -98,7 +98,7 @@ fault(
     "responses-arguments-as-object",
     "tools.schema",
     "plain",
-    in_items("function_call", "arguments", json.loads),
+    only(has_status("completed"), in_items("function_call", "arguments", json.loads)),
     cases=CALLS,
 )
 fault(

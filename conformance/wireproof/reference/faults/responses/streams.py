@@ -203,7 +203,7 @@ fault(
     "responses-final-text-differs",
     "sums.final-output",
     "chunks",
-    in_final("output/*/content/*/text", "Hello."),
+    only(sent("끝"), in_final("output/*/content/*/text", "Hello.")),
     cases=TEXT,
 )
 fault(
