@@ -27,7 +27,7 @@ ARGUMENTS = '{"city": "Oslo"}'
 RESULT = (Text("12 degrees"),)
 TWO_PARTS = (Text("Be brief."), Text(samples.PLAIN))
 CALL_ID_LENGTH = 9  # some services take no other
-CAP_WITH_TOOLS = 4  # too few tokens for a small model to write a broken call, to which some servers answer 500
+CAP_WITH_TOOLS = 3  # too few tokens for a small model to write a broken call, to which some servers answer 500
 TOOL_ROUND = "call-after-user"
 
 # The simplest round with each step, where refusing it explains the refusal of the others.

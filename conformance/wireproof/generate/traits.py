@@ -128,7 +128,7 @@ class Writer:
             request[self._history] = history + (ending or self._plain_ending)
         if tools := [tool for trait in traits for tool in trait.tools]:
             request["tools"] = tools
-        request = _unshared(request)
+        request = {name: _unshared(value) for name, value in request.items()}
         for trait in traits:
             for site, value in trait.values.items():
                 self._set(request, site, _unshared(value))

@@ -70,7 +70,7 @@ FORMS = ProtocolForms(
         "*.is_error=true",  # error-result has it
         "*.ttl=*",  # it changes the price
     ),
-    most_valid=13,
+    most_valid=14,
     most_invalid=116,
     most_let_through=10,
 )
