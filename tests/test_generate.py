@@ -186,6 +186,14 @@ def test_a_field_that_the_document_requires_is_sent(tmp_path):
     assert {request["tenant"] for request in default_requests(with_changed_schema(tmp_path, require_tenant))} == {"a"}
 
 
+def test_a_field_of_a_turn_is_not_filled_with_made_up_text(tmp_path):
+    def give_turns_an_id(request):
+        request["properties"]["messages"]["items"] = {"type": "object", "properties": {"id": {"type": "string"}}}
+
+    requests = default_requests(with_changed_schema(tmp_path, give_turns_an_id))
+    assert [turn for request in requests for turn in request["messages"] if "id" in turn] == []
+
+
 def test_a_document_that_no_request_fits_is_an_error(tmp_path):
     with pytest.raises(IncompleteError, match="no drawn request fits the document, which wants minItems 99"):
         with_changed_schema(tmp_path, lambda request: request["properties"]["messages"].update(minItems=99))

@@ -19,7 +19,7 @@ def number_range(form: Json) -> tuple[float, float]:
     step = 1 if form["type"] == "integer" else 0.01
     low = form.get("minimum", form.get("exclusiveMinimum", 1 - step) + step)
     high = form.get("maximum", form.get("exclusiveMaximum", low + 1 + step) - step)
-    return low, min(high, max(low, LARGEST))
+    return max(low, min(high, -LARGEST)), min(high, max(low, LARGEST))
 
 
 def number_at(form: Json, share: float) -> float:
@@ -73,11 +73,12 @@ def field_traits(writer: Writer, forms: ProtocolForms, carriers: Sequence[Trait]
     """`carriers` are the traits that hold the objects in which fields are looked for."""
     schema = writer.schema
     for site, field_forms, requires in open_fields(writer, carriers):
-        takes_text = not requires or site in forms.text_sites
+        is_top_level = site.count("/") == 1
+        takes_text = is_top_level or site in forms.text_sites  # inside a turn, text may have to be a real id
         values = [pair for form in field_forms for pair in _values(form, takes_text=takes_text).items()]
         if not schema.is_optional(site):
             yield from (field_trait(site, label, value, "listed", requires) for label, value in values)
-        elif not requires:
+        elif is_top_level:
             yield from (field_trait(site, label, value, "refusable", ()) for label, value in values[:1])
     cap_site = f"/{writer.protocol.cap_field}"
     if not any(carrier.values.get(cap_site) == schema.least_cap for carrier in carriers):
