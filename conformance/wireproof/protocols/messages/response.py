@@ -20,6 +20,7 @@ FINISHES: dict[str, Finish] = {  # the last name of each kind is the one that fi
     "tool_use": "tool_call",
     "refusal": "filtered",
 }
+THINKING_BLOCKS = ("thinking", "redacted_thinking")
 CACHE_COUNTS = ("cache_creation_input_tokens", "cache_read_input_tokens")
 _USAGE_POINTERS = UsagePointers(
     input="/input_tokens",
@@ -74,6 +75,15 @@ class MessageAnswer(Answer, gc=False, kw_only=True):
     ending: Ending | None = None
     usages: Sequence[Usage] = ()  # the counts as they stood after each event that had some
     breaches: Sequence[Breach] = ()  # of a stream's grammar
+
+    @property
+    def has_thinking(self) -> bool:
+        """Whether it has a thinking block, even a redacted one or one with only a signature."""
+        return any(block.type in THINKING_BLOCKS for block in self.blocks)
+
+    @property
+    def shows_reasoning(self) -> bool:
+        return self.has_thinking or super().shows_reasoning
 
 
 def input_text(block: Json) -> str:

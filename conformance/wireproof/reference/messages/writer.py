@@ -35,11 +35,16 @@ def write_body(turn: Turn) -> Json:
     blocks: list[Json] = []
     if answer.reasoning:
         thinking = "".join(answer.reasoning)
-        blocks.append({"type": "thinking", "thinking": thinking, "signature": seal(thinking)})
+        blocks.append({"type": "thinking", "thinking": _shown(turn, thinking), "signature": seal(thinking)})
     if answer.text:
         blocks.append({"type": "text", "text": "".join(answer.text)})
     blocks += [_tool_use(call, as_dict(parse_json(call.arguments)[0])) for call in answer.calls]
     return _envelope(turn) | {"content": blocks} | _ending(answer) | {"usage": _usage(turn)} | turn.receipt
+
+
+def _shown(turn: Turn, thinking: str) -> str:
+    """A client may ask for the signature alone."""
+    return "" if as_dict(turn.fields.get("thinking")).get("display") == "omitted" else thinking
 
 
 def _envelope(turn: Turn) -> Json:
@@ -81,7 +86,7 @@ class EventWriter(StreamWriter):
         empty = {"type": "thinking", "thinking": "", "signature": ""}
         events = [] if self._open_type == "thinking" else self._open(empty)
         self._thinking += text
-        return [*events, self._delta("thinking_delta", thinking=text)]
+        return [*events, self._delta("thinking_delta", thinking=_shown(self.turn, text))]
 
     def text(self, text: str) -> list[Json]:
         events = [] if self._open_type == "text" else self._open({"type": "text", "text": ""})

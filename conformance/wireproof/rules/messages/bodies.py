@@ -39,7 +39,7 @@ _MODEL_PAGE = Schema(
 
 def _has_thinking(seen: SchemaCheck) -> bool:
     answer = seen.reply.answer
-    return isinstance(answer, MessageAnswer) and any(block.type.endswith("thinking") for block in answer.blocks)
+    return isinstance(answer, MessageAnswer) and answer.has_thinking
 
 
 @rule(
@@ -52,10 +52,17 @@ def thinking_schema(seen: SchemaCheck) -> Findings:
     yield from seen.claimed_by("thinking.schema")
 
 
+def _has_due_type(seen: Refusal) -> bool:
+    """A 500 to a bad request of ours is a fault in itself, whatever its type."""
+    reply = seen.reply
+    is_crash = reply.status == 500 and reply.intent is not None and reply.intent.kind in ("invalid", "optional")
+    return reply.status in ERROR_TYPES and bool(reply.error) and not is_crash
+
+
 @rule(
     "errors.type-status",
-    when=lambda seen: seen.reply.status in ERROR_TYPES and seen.reply.error,
-    after=["errors.envelope", "errors.no-5xx-on-bad-input", "auth.key-required"],
+    when=_has_due_type,
+    after=["errors.envelope", "auth.key-required"],
     protocol="messages",
 )
 def type_fits_status(seen: Refusal) -> Findings:

@@ -5,12 +5,13 @@ from itertools import pairwise
 from msgspec import Struct
 
 from wireproof.protocols.messages import COUNT_TOKENS
+from wireproof.protocols.messages.response import THINKING_BLOCKS
 from wireproof.rules.messages.views import MessageEvents, WholeMessage
 from wireproof.rules.registry import Finding, Findings, Group, Undecided, rule, view
 from wireproof.rules.views import Evidence, SchemaCheck
 from wireproof.wire.values import as_dict, as_int
 
-_MODELS_OWN_BLOCKS = ("text", "thinking", "redacted_thinking", "tool_use")
+_MODELS_OWN_BLOCKS = ("text", "tool_use", *THINKING_BLOCKS)
 _UNSOUND_COUNTS = ("usage.schema", "usage.not-negative", "usage.not-zero", Group.FRAMING)
 FARTHEST_ESTIMATE = 1.8  # times the real count, or the real count divided by this
 FEWEST_TELLING_TOKENS = 16  # cached; a smaller coincidence could be chance

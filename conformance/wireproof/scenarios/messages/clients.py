@@ -69,7 +69,7 @@ def _key_habits(gateway: Gateway, *headers: str) -> list[Habit]:
 async def model_check(gateway: Gateway) -> None:
     """How Claude Code checks a model: a cap of 1 and `?beta=true`, here with the key as a bearer token."""
     habits = [Habit("cap of 1", fields={"max_tokens": 1}), Habit("beta query", query=BETA_QUERY)]
-    await _try_habits(gateway, _key_habits(gateway, "authorization") + habits, {})
+    await _try_habits(gateway, _key_habits(gateway, "authorization") + habits, {"stream": False})
 
 
 @scenario("clients.extras", serves="accepts.client-extras", protocol="messages")

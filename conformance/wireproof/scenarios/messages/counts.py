@@ -66,29 +66,35 @@ async def _count_badly(gateway: Gateway) -> None:
         await gateway.send(request, "key absent from a count", path=COUNT_PATH, **with_authorization(""))
 
 
+async def _send(gateway: Gateway, request: Json, *details: Struct) -> Reply:
+    """A refusal of these shapes is another case's to report, and a small window may refuse the long one."""
+    return await gateway.send(request, "longer prompt", kind="optional", context=_with(*details))
+
+
 @scenario("prompt.growth", serves=["prompt.all-used", "usage.cache-once", "count.near"], protocol="messages")
 async def prompt_growth(gateway: Gateway) -> None:
-    """One request, then the same with a tool's result, and with a system prompt that is long enough to cache."""
+    """One request, then the same with a system prompt, with one that is long enough to cache, and with a result."""
     tools = [WEATHER] if "tools" in gateway.facts.features else []
     request = gateway.write(cap=1, tools=tools)
-    # A refusal of these shapes is another case's to report, and a small window may refuse the long one.
-    shortest = await gateway.send(request, "longer prompt", kind="optional")
-    if not (shortest.ok and shortest.input_tokens):
+    shortest = await _send(gateway, request)
+    if not (shortest.ok and (counted := shortest.input_tokens)):
         return
-    sends = [_cache(gateway, request, ShorterPrompt("a system prompt", shortest.input_tokens))]
+    sends = [
+        _send(gateway, request | {"system": SENTENCE * 2}, ShorterPrompt("a system prompt", counted)),
+        _cache(gateway, request, ShorterPrompt("system blocks", counted)),
+    ]
     if tools:
         with_result = gateway.write([Message.of("user", ONE_WORD), *weather_turns()], cap=1, tools=tools)
-        context = _with(ShorterPrompt("a call and its result", shortest.input_tokens))
-        sends.append(gateway.send(with_result, "longer prompt", kind="optional", context=context))
+        sends.append(_send(gateway, with_result, ShorterPrompt("a call and its result", counted)))
     await together(sends)
 
 
 async def _cache(gateway: Gateway, request: Json, shorter: ShorterPrompt) -> Reply:
     """Send a long prompt twice, so that the second answer can come from the cache."""
     request = request | {"system": [{"type": "text", "text": CACHEABLE, "cache_control": {"type": "ephemeral"}}]}
-    first = await gateway.send(request, "long prompt", kind="optional", context=_with(shorter))
+    first = await _send(gateway, request, shorter)
     if not (first.ok and first.usage) or first.input_tokens == shorter.input_tokens:
         return first
     count = await gateway.send(_to_count(request), "long count", path=COUNT_PATH, kind="optional")
     known = SamePrompt(_counted(count), as_int(first.usage.native.get("input_tokens")), first.input_tokens)
-    return await gateway.send(request, "long prompt", kind="optional", context=_with(known))
+    return await _send(gateway, request, known)

@@ -15,6 +15,7 @@ ROOM = 128  # tokens for a short thought and a call
 SMALL_CAP = 5
 LEAST_BUDGET = 1024
 ADAPTIVE: Json = {"thinking": {"type": "adaptive"}}
+TEXT_OMITTED: Json = {"thinking": {"type": "adaptive", "display": "omitted"}}
 BUDGETED: Json = {"thinking": {"type": "enabled", "budget_tokens": LEAST_BUDGET}, "max_tokens": LEAST_BUDGET + 1}
 HANG_UP_IF_LONG = SendOptions(hang_up_after=ROOM)
 
@@ -26,7 +27,7 @@ def _request(gateway: Gateway, cap: int) -> Json:
 
 def _thinks(reply: Reply) -> bool:
     answer = reply.answer
-    return isinstance(answer, MessageAnswer) and any(block.type.endswith("thinking") for block in answer.blocks)
+    return isinstance(answer, MessageAnswer) and answer.has_thinking
 
 
 @scenario("thinking.round-trip", serves=["accepts.thinking", "thinking.*"], protocol="messages")
@@ -36,9 +37,15 @@ async def round_trip(gateway: Gateway) -> None:
     streamed = await _think(gateway, adaptive | MODES[1], "extra adaptive thinking")
     if _thinks(streamed):
         cut_short = _request(gateway, SMALL_CAP) | ADAPTIVE
-        await together([_think(gateway, adaptive, "thinking"), gateway.send(cut_short, "thinking", kind="optional")])
+        await together([_think_unseen(gateway, adaptive), gateway.send(cut_short, "thinking", kind="optional")])
     else:
         await _think_on_a_budget(gateway)
+
+
+async def _think_unseen(gateway: Gateway, request: Json) -> None:
+    """Ask for a signature without its text, which gateways take for an empty block. Not every model offers that."""
+    if not (await _think(gateway, request | TEXT_OMITTED, "thinking")).ok:
+        await _think(gateway, request, "thinking")
 
 
 async def _think_on_a_budget(gateway: Gateway) -> None:

@@ -82,7 +82,7 @@ _declare("content-as-text", "body.schema", "plain", put("content", "OK"))
 _declare("blank-id", "identity.filled", "plain", put("id", ""))
 _declare("chat-reason", "finish.not-chat", "head", completions(put_ending("stop_reason", "stop")))
 _declare("native-reason", "finish.known", "head", completions(put_ending("stop_reason", "eos")))
-_declare("no-stop-sequence-key", "finish.sequence-key", "plain", put("stop_sequence", GONE))
+_declare("no-stop-sequence-key", "finish.sequence-key", "plain", only(sent("[DONE]"), put("stop_sequence", GONE)))
 _declare("no-signature", "thinking.schema", "plain", put("content/*/signature", GONE), THINKING)
 
 _declare("usage-as-text", "usage.schema", "plain", put("usage/output_tokens", str))

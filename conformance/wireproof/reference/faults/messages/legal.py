@@ -51,6 +51,10 @@ def _ping_everywhere(turn: Turn) -> None:
     turn.chunks = [*(each for event in turn.chunks for each in (PING, event)), PING]
 
 
+def _has_no_tools(turn: Turn) -> bool:
+    return not turn.prompt.tools
+
+
 def _unknown_types(turn: Turn) -> None:
     prepend_block(turn, {"type": "hologram"}, {"type": "hologram_delta"})
     if turn.streams:
@@ -160,9 +164,9 @@ def _samples(turn: Turn) -> bool:
 _declare("pings-everywhere", "chunks", _ping_everywhere)
 _declare("padded-json", "wire", streamed(rewrite(b"}\n\n", b"   }  \n\n")))
 _declare("unknown-fields", "head", put("x_vendor", {"region": "kr"}))
-_declare("unknown-types", "head", completions(_unknown_types))
+_declare("unknown-types", "head", completions(only(_has_no_tools, _unknown_types)))
 _declare("blank-text-block", "head", completions(_blank_text_first), f"{TEXT} tools.round-trip")
-_declare("no-blocks", "answer", _say_nothing)
+_declare("no-blocks", "answer", only(_has_no_tools, _say_nothing))
 _declare("citations", "chunks", _citation)
 _declare("model-alias", "plain", put("model", "reference-chat-20260101"))
 _declare("any-id-prefix", "plain", put("id", lambda value: f"chatcmpl-{value}"))
