@@ -1,6 +1,5 @@
 """The kept exchanges as examples and exhibits. This runs last, when the redactor knows every key."""
 
-import re
 from collections import Counter
 
 from msgspec.structs import replace
@@ -10,23 +9,24 @@ from wireproof.engine.examine import Examiner
 from wireproof.engine.identity import kind_of, place_of
 from wireproof.engine.tally import Kept, Likeness, Tally
 from wireproof.reply import Reply
-from wireproof.report.exhibits import exhibit
-from wireproof.report.result import Example, Exhibit, Sighting
+from wireproof.report.exhibits import ROOM, exhibit
+from wireproof.report.places import UPSTREAM, Place, locate
+from wireproof.report.result import Example, Exhibit, Sighting, Speed
 from wireproof.rules import Outcomes
 from wireproof.rules.registry import Finding
 from wireproof.wire.exchange import Exchange
 
 LONGEST_PLACE, LONGEST_VALUE = 200, 400  # characters
-UPSTREAM = "upstream"
+ROOM_FOR_ALL_STREAMS = 1_200_000  # bytes
 
 
 class Examples:
-    """Collects each exchange that an example shows, once, with the frames that its findings name."""
+    """Collects each exchange that an example shows, once, with the places that its findings name."""
 
     def __init__(self, examiner: Examiner) -> None:
         self._examiner = examiner
         self._positions: dict[tuple[str, bytes], int] = {}
-        self._shown: list[tuple[Reply, set[int]]] = []
+        self._shown: list[tuple[Reply, list[Place]]] = []
 
     def of_tally(self, rule: str, tally: Tally) -> list[Example]:
         """The simplest first."""
@@ -58,12 +58,26 @@ class Examples:
             request = replace(request, model=self._examiner.redactor.text(request.model))
         return replace(sighting, request=request, **texts)
 
+    def of_whole_run(self, finding: Finding, sample: Exchange | None) -> Example:
+        """A finding that no one exchange has, shown on an exchange that is typical of it."""
+        example = self.of_finding(finding, Likeness.of(finding))
+        if sample:
+            reply = self._examine_redacted(sample)[0]
+            example.source = sample.source
+            example.exhibit, example.span = self._show(reply, locate(reply, finding.other_at, finding.actual))
+        return replace(example, other_at="", other_source="")
+
     def exhibits(self, timelines: list[Exhibit]) -> list[Exhibit]:
         """Those that examples point to, and then the timelines of other streams."""
         receipt_field = self._examiner.contracts.own.profile.receipt_field
-        shown = [exhibit(reply, frames, receipt_field) for reply, frames in self._shown]
+        room = min(ROOM, ROOM_FOR_ALL_STREAMS // (len(self._shown) or 1))
+        shown = [exhibit(reply, places, receipt_field, room) for reply, places in self._shown]
         sources = {each.source for each in shown}
-        return shown + [timeline for timeline in timelines if timeline.source not in sources]
+        others = [timeline for timeline in timelines if timeline.source not in sources]
+        return shown + [replace(each, ending=self._examiner.redactor.text(each.ending)) for each in others]
+
+    def speeds(self, speeds: list[Speed]) -> list[Speed]:
+        return [replace(each, model=self._examiner.redactor.text(each.model)) for each in speeds]
 
     def _example(self, rule: str, likeness: Likeness, kept: Kept, count: int) -> Example:
         """A finding quotes its exchange, perhaps in part, so it is made again from the redacted form."""
@@ -77,25 +91,50 @@ class Examples:
         example.source, example.case, example.model = kept.exchange.source, kept.request.case, kept.request.model
         if not example.case:
             example.model = self._examiner.redactor.text(example.model)
-        example.count, example.caller = count, reply.exchange.caller
-        example.exhibit = self._show(reply, example.at)
-        if example.other_source == UPSTREAM and reply.exchange.upstream:
-            side = replace(reply.exchange.upstream[-1], source=f"{example.source} {UPSTREAM}", intent=reply.intent)
-            spoken = protocols.identify(reply.exchange.upstream[-1])
-            example.other_exhibit = self._show(Reply(side, spoken), example.other_at)
-        elif kept.other:
-            example.other_exhibit = self._show(self._examine_redacted(kept.other)[0], example.other_at)
+        example.count, example.caller, example.cause = count, reply.exchange.caller, kept.request.cause
+        if example.at.startswith(UPSTREAM) and reply.exchange.upstream:
+            self._show_from_upstream(example, reply)
+            return example
+        example.exhibit, example.span = self._show(reply, locate(reply, example.at, example.actual))
+        if other := self._other_side(example, reply, kept):
+            place = locate(other, example.other_at, example.expected + example.actual) if example.other_at else None
+            example.other_exhibit, example.other_span = self._show(other, place)
         return example
+
+    def _other_side(self, example: Example, reply: Reply, kept: Kept) -> Reply | None:
+        if kept.other:
+            return self._examine_redacted(kept.other)[0]
+        return _upstream_side(reply) if reply.exchange.upstream and example.other_source == UPSTREAM else None
+
+    def _show_from_upstream(self, example: Example, reply: Reply) -> None:
+        """For a finding on the upstream's side. Unless it says otherwise, the client's side is marked alike."""
+        side = _upstream_side(reply)
+        example.other_exhibit, example.other_span = self._show(side, locate(side, example.at, example.actual))
+        if example.other_at or side.protocol is reply.protocol:
+            place = locate(reply, example.other_at or example.at, example.actual)
+        else:
+            place = Place("request")
+        example.exhibit, example.span = self._show(reply, place)
 
     def _examine_redacted(self, exchange: Exchange) -> tuple[Reply, Outcomes]:
         clean = self._examiner.redactor.scrub(exchange)
         return self._examiner.examine(clean) or (Reply(clean), Outcomes())
 
-    def _show(self, reply: Reply, at: str) -> int:
-        """The position of this exchange's exhibit."""
+    def _show(self, reply: Reply, place: Place | None) -> tuple[int, int | None]:
+        """The position of this exchange's exhibit, and of the place's span in it."""
         position = self._positions.setdefault((reply.exchange.source, reply.body), len(self._shown))
         if position == len(self._shown):
-            self._shown.append((reply, set()))
-        if frame := re.search(r"\bframe (\d+)", at):
-            self._shown[position][1].add(int(frame[1]))
-        return position
+            self._shown.append((reply, []))
+        places = self._shown[position][1]
+        if place is None:
+            return position, None
+        if place not in places:
+            places.append(place)
+        return position, places.index(place)
+
+
+def _upstream_side(reply: Reply) -> Reply:
+    """The last request that the gateway made for this exchange, and the scripted answer."""
+    side = reply.exchange.upstream[-1]
+    named = replace(side, source=f"{reply.exchange.source} {UPSTREAM}", intent=reply.intent)
+    return Reply(named, protocols.identify(side) or reply.protocol)

@@ -1,128 +1,121 @@
-"""An exchange made fit to show: cut down, with a curl line and a stream's timeline."""
+"""An exchange made fit to show: cut down around the places that findings name, with a curl line and a timeline."""
 
-import re
+from collections.abc import Sequence
 
-from wireproof.redaction.credentials import KEY_HEADERS
-from wireproof.redaction.masking import MASK
 from wireproof.redaction.prompts import without_prompts
 from wireproof.reply import Reply
-from wireproof.report import text
-from wireproof.report.result import Exhibit, Mark, MarkKind
-from wireproof.wire.exchange import Exchange, Headers
-from wireproof.wire.frames import Frame, Stream
-from wireproof.wire.values import as_dict
+from wireproof.report import curl, streams
+from wireproof.report.listing import Listing, cut
+from wireproof.report.places import Place
+from wireproof.report.result import Exhibit, Span
+from wireproof.report.speed import output_times
+from wireproof.wire.exchange import Headers
+from wireproof.wire.frames import Stream
 
-BODY_SHOWN, FRAME_SHOWN, LONGEST_CURL_BODY = 6000, 1200, 12_000  # bytes
 LONGEST_URL, LONGEST_HEADER_NAME, LONGEST_HEADER_VALUE = 300, 80, 200  # characters
-HEADERS_SHOWN, MARKS_SHOWN = 40, 150
-END_FRAMES = 4  # shown at each end of a stream
-_CURL_SETS = ("host", "content-length", "connection", "user-agent", "accept-encoding", "accept", "transfer-encoding")
+HEADERS_SHOWN = 40
+TEXT_SHOWN = 2000  # bytes of the answer that a stream adds up to
+ROOM = 400_000  # bytes for the frames of one stream
 
 
-def _cut(data: bytes, limit: int) -> str:
-    shown = data[:limit].decode(errors="backslashreplace")
-    return shown if len(data) <= limit else f"{shown}… ({len(data)} bytes in all)"
-
-
-def _first_headers(headers: Headers | None) -> list[tuple[str, str]]:
-    return list((headers or {}).items())[:HEADERS_SHOWN]
-
-
-def _head(first_line: str, headers: Headers | None) -> str:
-    lines = [f"{name[:LONGEST_HEADER_NAME]}: {value[:LONGEST_HEADER_VALUE]}" for name, value in _first_headers(headers)]
-    return "\n".join([first_line, *lines])
-
-
-def curl(exchange: Exchange) -> str:
-    """A command that sends the request again. Secrets are left to environment variables."""
-    if not (request := exchange.request):
-        return ""
-    headers = request.headers or {}
-    words = ["curl -sSiN" + (" --compressed" if "accept-encoding" in headers else "")]
-    if request.method != ("GET" if request.body is None else "POST"):
-        words += ["-X", text.shell(request.method.encode(errors="replace"))]
-    words += ["--url", text.shell(request.url.encode(errors="replace"))]
-    made_up_key = exchange.intent.context.authorization if exchange.intent else None
-    for name, value in _first_headers(headers):
-        if _is_worth_sending(name):
-            words += ["-H", _curl_header(name, value, made_up_key)]
-    if request.body is not None:
-        if "content-type" not in headers:
-            words += ["-H", "'content-type: application/json'"]
-        fits = len(request.body) <= LONGEST_CURL_BODY and b"\0" not in request.body
-        words += ["--data-raw", text.shell(request.body)] if fits else ["--data-binary @request.json"]
-    return " ".join(words)
-
-
-def _is_worth_sending(header: str) -> bool:
-    """Not one that curl sets itself, an SDK's telemetry, or a name that is unsafe in a shell."""
-    is_plain_name = re.fullmatch(r"[a-z0-9_-]+", header) is not None
-    return is_plain_name and header not in _CURL_SETS and not header.startswith("x-stainless")
-
-
-def _curl_header(name: str, value: str, made_up_key: str | None) -> str:
-    if made_up_key and name in KEY_HEADERS:  # it is no secret
-        value = made_up_key if name == "authorization" else made_up_key.removeprefix("Bearer ")
-    if value not in (MASK, f"Bearer {MASK}"):
-        return text.shell(f"{name}: {value}".encode(errors="replace"))
-    variable = "WIREPROOF_API_KEY" if name in KEY_HEADERS else name.upper().replace("-", "_")
-    return f'"{name}: {value.replace(MASK, "${" + variable + "}")}"'
-
-
-def exhibit(reply: Reply, frames: set[int] | None = None, receipt_field: str = "") -> Exhibit:
-    """With `frames` None, only the timeline. Otherwise the messages too, with those frames and a stream's ends."""
-    exchange, intent = reply.exchange, reply.intent
-    shown = Exhibit(source=exchange.source, caller=exchange.caller)
-    if intent:
+def timeline_of(reply: Reply, receipt_field: str = "") -> Exhibit:
+    """An exhibit that quotes nothing of the exchange."""
+    exchange = reply.exchange
+    shown = Exhibit(source=exchange.source, caller=exchange.caller, ending=_ending(reply))
+    if intent := reply.intent:
         shown.case, shown.cause = intent.case, intent.cause
-    shown.ending = f"{exchange.ending} {exchange.detail}".strip()
     if reply.stream:
-        _add_timeline(shown, reply, reply.stream, receipt_field)
-    if frames is not None:
-        _add_messages(shown, Reply(without_prompts(exchange), reply.protocol), frames)
+        shown.timeline = streams.timeline(reply, reply.stream, receipt_field)
+        shown.first_token = next(iter(output_times(reply)), None)
+        if exchange.timing and exchange.timing.arrivals:
+            shown.longest_gap = round(exchange.timing.longest_gap, 4)
     return shown
 
 
-def _add_messages(shown: Exhibit, reply: Reply, wanted: set[int]) -> None:
-    if request := reply.exchange.request:
-        shown.request = _head(f"{request.method} {request.url[:LONGEST_URL]}", request.headers)
-        if request.body:
-            shown.request += "\n\n" + _cut(request.body, BODY_SHOWN)
-    shown.curl = curl(reply.exchange)
-    shown.head = _head(f"status {reply.status or 'not recorded'}", reply.headers)
-    if not (reply.stream and (frames := reply.stream.frames)):
-        shown.body = _cut(reply.body, BODY_SHOWN)
-        return
-    numbers = {number + step for number in wanted for step in (-1, 0, 1)}
-    numbers |= {frame.number for frame in frames[:END_FRAMES] + frames[-END_FRAMES:]}
-    shown.frames = {frame.number: _cut(frame.event.data, FRAME_SHOWN) for frame in frames if frame.number in numbers}
+def exhibit(reply: Reply, places: Sequence[Place] | None = None, receipt_field: str = "", room: int = ROOM) -> Exhibit:
+    """The request and the response, with a span for each place, in their order."""
+    shown = timeline_of(reply, receipt_field)
+    if places is None:
+        return shown
+    withheld = without_prompts(reply.exchange)
+    if withheld is not reply.exchange:
+        shown.withholds_prompts = True
+        reply = Reply(withheld, reply.protocol)
+    spans = _add_request(shown, reply, [place for place in places if place.part == "request"])
+    status = f"status {reply.status or 'not recorded'}"
+    shown.head, head_spans = _head(status, reply.headers, [place for place in places if place.part == "head"])
+    if reply.stream:
+        shown.rows = streams.rows(reply, reply.stream, places, room, receipt_field)
+        spans |= _add_frames(shown, reply.stream, [place for place in places if place.part == "frame"])
+        shown.text = cut(reply.text.encode(errors="replace"), TEXT_SHOWN)
+    else:
+        shown.body, body_spans = _listed(reply.body, [place for place in places if place.part == "body"])
+        spans |= body_spans
+    spans |= head_spans
+    shown.spans = [spans.get(place) or Span(place.part, place.number) for place in places]
+    return shown
 
 
-def _marks(reply: Reply, frame: Frame, receipt_field: str) -> list[Mark]:
-    """What one frame holds. The last chunk may hold a finish, usage and the receipt at once."""
-    content, kind = reply.protocol.read_frame(frame), reply.protocol.classify(frame)
-    kinds: dict[MarkKind, object] = {
-        "reasoning": content.reasoning,
-        "text": content.text,
-        "tool": content.call,
-        "finish": content.finishes,
-        "usage": content.has_usage,
-        "receipt": receipt_field and as_dict(frame.value).get(receipt_field),
-        "error": kind == "error" or (frame.malformed and kind == "event"),
-        "done": kind == "end",
-    }
-    seconds = reply.arrival(frame.event.end)
-    return [Mark(kind, seconds) for kind, holds in kinds.items() if holds] or [Mark("other", seconds)]
+def _ending(reply: Reply) -> str:
+    exchange, stream = reply.exchange, reply.stream
+    if exchange.ending == "complete" and stream and not stream.end:
+        return f"closed without {reply.protocol.end_name}"
+    return f"{exchange.ending} {exchange.detail}".strip()
 
 
-def _add_timeline(shown: Exhibit, reply: Reply, stream: Stream, receipt_field: str) -> None:
-    step = len(stream.frames) // MARKS_SHOWN + 1
-    frames = stream.frames[:-END_FRAMES:step] + stream.frames[-END_FRAMES:]
-    placed = [(frame.event.end, mark) for frame in frames for mark in _marks(reply, frame, receipt_field)]
-    pings = [aside for aside in stream.asides if aside.kind == "comment"][:MARKS_SHOWN]
-    placed += [(ping.end, Mark("ping", reply.arrival(ping.end))) for ping in pings]
-    shown.timeline = [mark for _, mark in sorted(placed, key=lambda entry: entry[0])]
-    marks = (mark for frame in stream.frames for mark in _marks(reply, frame, receipt_field))
-    shown.first_token = next((mark.seconds for mark in marks if mark.kind in ("text", "reasoning", "tool")), None)
-    if (timing := reply.exchange.timing) and timing.arrivals:
-        shown.longest_gap = round(timing.longest_gap, 4)
+def _listed(data: bytes, places: list[Place], first_line: int = 0) -> tuple[str, dict[Place, Span]]:
+    listing = Listing(data, [place.pointer for place in places])
+    spans = {}
+    for place in places:
+        first, last, missing = listing.lines_of(place.pointer)
+        note = f"{missing} is missing" if missing else ""
+        spans[place] = Span(place.part, place.number, first_line + first, first_line + last, note)
+    return listing.text, spans
+
+
+def _head(first_line: str, headers: Headers, places: list[Place]) -> tuple[str, dict[Place, Span]]:
+    wanted = {place.header for place in places}
+    names = [name for position, name in enumerate(headers) if position < HEADERS_SHOWN or name in wanted]
+    lines = [first_line, *(f"{name[:LONGEST_HEADER_NAME]}: {headers[name][:LONGEST_HEADER_VALUE]}" for name in names)]
+    spans = {}
+    for place in places:
+        if place.header == "status":
+            spans[place] = Span(place.part)
+        elif place.header in names:
+            line = names.index(place.header) + 1
+            spans[place] = Span(place.part, first=line, last=line)
+        elif place.header:
+            spans[place] = Span(place.part, note=f"the header {place.header} is missing")
+        else:
+            spans[place] = Span(place.part, last=len(names))
+    return "\n".join(line.replace("\n", "\\n") for line in lines), spans
+
+
+def _add_request(shown: Exhibit, reply: Reply, places: list[Place]) -> dict[Place, Span]:
+    if not (request := reply.exchange.request):
+        return {}
+    in_body = [place for place in places if request.body and not place.header]
+    in_head = [place for place in places if place not in in_body]
+    shown.request, spans = _head(f"{request.method} {request.url[:LONGEST_URL]}", request.headers or {}, in_head)
+    shown.curl = curl.command(reply.exchange)
+    if request.body:
+        shown.request += "\n\n"
+        body, body_spans = _listed(request.body, in_body, shown.request.count("\n"))
+        shown.request += body
+        spans |= body_spans
+        if curl.needs_file(request.body):
+            shown.long_request = request.body
+    return spans
+
+
+def _add_frames(shown: Exhibit, stream: Stream, places: list[Place]) -> dict[Place, Span]:
+    """The data of each frame that has a row: indented if it is marked, and else as it came."""
+    spans: dict[Place, Span] = {}
+    for number in (row.number for row in shown.rows if row.part == "frame"):
+        data = stream.frames[number - 1].event.data
+        if own := [place for place in places if place.number == number]:
+            shown.frames[number], frame_spans = _listed(data, own)
+            spans |= frame_spans
+        else:
+            shown.frames[number] = cut(data, streams.FRAME_SHOWN)
+    return spans

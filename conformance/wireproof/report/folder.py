@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 
 from wireproof.errors import InputError
 from wireproof.recordings.evidence import FILE as EVIDENCE
-from wireproof.report import badge, html, junit, markdown
+from wireproof.report import badge, curl, html, junit, markdown
 from wireproof.report.result import Report
 
 CONTRACT = "contract.json"
@@ -81,9 +81,14 @@ def _files_of_earlier_run(folder: Path) -> list[Path]:
     if not _has_our_mark(folder / CONTRACT):  # every run writes this first
         return []
     files = [folder / name for name in _MARKS if _has_our_mark(folder / name)]
+    files += [path for path in (folder / curl.REQUESTS).glob("*.json") if _is_our_request(path)]
     if folder / EVIDENCE in files and folder / SUMS in files and _is_users_recording(folder):
         files.remove(folder / EVIDENCE)
     return files
+
+
+def _is_our_request(path: Path) -> bool:
+    return path.is_file() and curl.file_for(path.read_bytes()).endswith(f"/{path.name}")
 
 
 def _has_our_mark(path: Path) -> bool:
@@ -110,20 +115,29 @@ def _archive(folder: Path, files: list[Path], being_read: set[Path]) -> None:
     archive = Path(tempfile.mkdtemp(prefix=stamp, dir=folder / _EARLIER))
     archive.chmod(folder.stat().st_mode)
     for path in files:
+        moved = archive / path.relative_to(folder)
+        moved.parent.mkdir(exist_ok=True)
         if path.resolve() in being_read:
-            shutil.copy2(path, archive / path.name)
+            shutil.copy2(path, moved)
         else:
-            shutil.move(path, archive / path.name)
+            shutil.move(path, moved)
 
 
 def rendered(report: Report) -> dict[str, bytes]:
     texts = {"report.html": html, "report.md": markdown, "junit.xml": junit, "badge.svg": badge}
     files = {name: writer.render(report).encode() for name, writer in texts.items()}
+    files |= _long_requests(report)
     return {"report.json": msgspec.json.format(msgspec.json.encode(report), indent=1) + b"\n"} | files
+
+
+def _long_requests(report: Report) -> dict[str, bytes]:
+    """The files that the report's curl lines read."""
+    return {curl.file_for(shown.long_request): shown.long_request for shown in report.exhibits if shown.long_request}
 
 
 def write(report: Report, folder: Path, failing: Iterable[bytes] = ()) -> None:
     for name, data in rendered(report).items():
+        (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_bytes(data)
     if report.failing_list:
         with (folder / FAILING).open("wb") as file:
@@ -138,7 +152,7 @@ def summed(report: Report) -> list[str]:
         names.append(EVIDENCE)
     if report.failing_list:
         names.append(FAILING)
-    return names
+    return [*names, *_long_requests(report)]
 
 
 def read_sums(folder: Path) -> dict[str, str]:

@@ -13,7 +13,9 @@ from wireproof.waivers import Waiver
 
 Verdict = Literal["conformant", "nonconformant", "incomplete"]
 Outcome = Literal["pass", "fail", "not_applicable", "inconclusive"]
-MarkKind = Literal["text", "reasoning", "tool", "finish", "usage", "receipt", "ping", "error", "done", "other"]
+MarkKind = Literal["text", "reasoning", "tool", "finish", "usage", "receipt", "ping", "stray", "error", "done", "other"]
+# Of an exchange. A `line` of a stream belongs to no frame, and `text` is the answer that its frames add up to.
+Part = Literal["request", "head", "body", "frame", "line", "text", "end"]
 Mode = Literal["run", "replay", "proxy"]
 FULL_RUN = "full run"
 FIRST_LAYOUT, LAYOUT = 1, 2
@@ -73,12 +75,15 @@ class Example(Struct, kw_only=True):
     actual: str
     source: str = ""
     case: str = ""
+    cause: str = ""  # what that request tried
     model: str = ""
     caller: str = ""  # the test that made a watched call
     exhibit: int | None = None  # an index into Report.exhibits
+    span: int | None = None  # an index into that exhibit's spans
     other_at: str = ""  # for a comparison: the place in the other exchange, or in the upstream's side of this one
     other_source: str = ""
     other_exhibit: int | None = None
+    other_span: int | None = None
     place: str = ""
     kind: str = ""
     count: int = 1  # of exchanges with a like finding
@@ -125,6 +130,28 @@ class Mark(Struct, array_like=True):
     seconds: float | None
 
 
+class Row(Struct, kw_only=True, omit_defaults=True):
+    """A frame of a stream, or a line that belongs to none. Each of the two is numbered from 1."""
+
+    part: Literal["frame", "line"]
+    number: int
+    kinds: list[MarkKind]
+    seconds: float | None = None
+    event: str = ""  # the frame's name
+    gist: str = ""
+    left_out_before: int = 0  # rows for which there was no room
+
+
+class Span(Struct, frozen=True, omit_defaults=True):
+    """The lines that a finding is about, counted from 0 in one part of an exhibit."""
+
+    part: Part
+    number: int = 0  # of the row
+    first: int = 0
+    last: int = 0
+    note: str = ""  # what is missing there
+
+
 class Exhibit(Struct, kw_only=True):
     """An exchange, redacted and cut down for display."""
 
@@ -135,9 +162,14 @@ class Exhibit(Struct, kw_only=True):
     request: str = ""
     head: str = ""
     body: str = ""  # a plain body
-    frames: dict[int, str] = {}  # or some of a stream's data events, by number
+    frames: dict[int, str] = {}  # or the data of each frame in `rows`, by number
+    rows: list[Row] = []
+    text: str = ""  # the answer that the frames add up to
+    spans: list[Span] = []
     ending: str = "complete"
     curl: str = ""
+    long_request: bytes = b""  # the body, if `curl` reads it from a file
+    withholds_prompts: bool = False
     timeline: list[Mark] = []
     first_token: float | None = None
     longest_gap: float | None = None
@@ -222,6 +254,18 @@ class ClientResult(Struct, kw_only=True):
     basis: Literal["measured", "documented"] = "measured"
 
 
+class Speed(Struct, kw_only=True):
+    """Medians over one model's streams. Times are in seconds."""
+
+    protocol: str
+    model: str
+    streams: int
+    first_token: float
+    slowest_first_token: float
+    tokens_per_second: float | None = None
+    added_delay: float | None = None  # before the first token, by the gateway in front of the scripted upstream
+
+
 class Spend(Struct):
     requests: int = 0
     completions: int = 0
@@ -264,6 +308,7 @@ class Report(Struct, kw_only=True):
     failing_list: str = ""  # the file beside the report that lists every failing exchange, if these lists are cut
     translations: list[Translation] = []
     clients: list[ClientResult] = []
+    speeds: list[Speed] = []
     spend: Spend | None = None
     gate: Gate = msgspec.field(default_factory=Gate)
     exhibits: list[Exhibit] = []
