@@ -100,7 +100,7 @@ class Live:
         """Play the cases, look for other protocols beside them, and then try what failed again alone."""
         await together([self._look_for_other_protocols(), self.play_all(cases)])
         if not self.stopped:
-            self.passes_alone = await find_what_passes_alone(self.gateways)
+            self.passes_alone = await find_what_passes_alone(self.session)
 
     async def _look_for_other_protocols(self) -> None:
         settings, gateway = self.session.settings, self.gateways[0]
@@ -118,7 +118,7 @@ class Live:
 
         async def in_turn() -> None:
             await together(self.play(case) for case in in_phase("drawn") + in_phase("main"))
-            for case in in_phase("late"):
+            for case in in_phase("quiet") + in_phase("late"):
                 await self.play(case)
 
         await together([*map(self.play, in_phase("background")), in_turn()])
@@ -131,11 +131,8 @@ class Live:
             for gateway in self.gateways
             if case.applies_to(gateway.contract) and not case.lacks(gateway.contract, gateway.facts.features)
         ]
-        if case.phase == "late":
-            for gateway in able:
-                await self._play(case, gateway)
-        else:
-            await together(self._play(case, gateway) for gateway in able)
+        for group in _groups(case.phase, able):
+            await together(self._play(case, gateway) for gateway in group)
 
     async def _play(self, case: Scenario, gateway: Gateway) -> None:
         try:
@@ -152,3 +149,13 @@ class Live:
         self.unfinished[case.id] = reason
         if reason not in self.stopped:
             self.stopped.append(reason)
+
+
+def _groups(phase: Phase, gateways: list[Gateway]) -> list[list[Gateway]]:
+    """The gateways on which a case runs at the same time, one group after another."""
+    if phase == "late":
+        return [[gateway] for gateway in gateways]
+    if phase == "quiet":
+        models = dict.fromkeys(gateway.model for gateway in gateways)
+        return [[gateway for gateway in gateways if gateway.model == model] for model in models]
+    return [gateways]

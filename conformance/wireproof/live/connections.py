@@ -4,6 +4,7 @@ import os
 import ssl
 from collections.abc import AsyncIterator, Callable
 from functools import partial
+from typing import Any
 from urllib.request import getproxies, proxy_bypass
 
 import httpx
@@ -21,7 +22,17 @@ def make_client(url: httpx.URL, ca_bundle: str, *, may_use_proxy: bool) -> httpx
         proxy=_proxy(url) if may_use_proxy else None,
         limits=httpx.Limits(keepalive_expiry=KEEP_ALIVE),
     )
-    return httpx.AsyncClient(transport=ConnectionStack(new_connection), timeout=None, trust_env=False)
+    return _DirectClient(transport=ConnectionStack(new_connection), timeout=None, trust_env=False)
+
+
+class _DirectClient(httpx.AsyncClient):
+    """Hands each request straight to its transport, with no cookie jar and no log line, which would hold the URL."""
+
+    async def send(self, request: httpx.Request, **_options: Any) -> httpx.Response:
+        """The response, with its body still to be read."""
+        response = await self._transport.handle_async_request(request)
+        response.request = request
+        return response
 
 
 def _ssl_context(url: httpx.URL, ca_bundle: str) -> ssl.SSLContext:

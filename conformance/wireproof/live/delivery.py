@@ -8,12 +8,10 @@ from msgspec.structs import replace
 
 from wireproof.errors import IncompleteError
 from wireproof.live.health import Health, RequestKind, is_endless
-from wireproof.live.retry import Conditions, RetryState, Stage, Step, first_stage_alone, is_confirming, next_step
-from wireproof.live.session import Judged, Outgoing, Session
+from wireproof.live.retry import Conditions, RetryState, Stage, Step, first_stage_alone, is_confirming, is_crash, next_step
+from wireproof.live.session import USUAL, Judged, Outgoing, Session
 from wireproof.live.slots import Lane
 from wireproof.reply import Reply
-
-__all__ = ["Delivery", "Judged"]
 
 Action = Callable[[], Awaitable[object]]
 ALONE: tuple[Stage, ...] = ("alone", "after control", "confirming")
@@ -29,6 +27,7 @@ class Delivery:
     hang_up: Action | None = None  # precedes each attempt in the stage "after hang-up"
     _attempts: int = field(default=0, init=False)
     _has_failed: bool = field(default=False, init=False)  # other than by a 429
+    _has_crashed: bool = field(default=False, init=False)
     _controls_seen: int = field(default=0, init=False)  # before the latest attempt
 
     async def run(self, stage: Stage) -> Judged:
@@ -37,6 +36,8 @@ class Delivery:
         while True:
             if state.stage == "alone":
                 judged, step = await self._try_alone(state)
+            elif self.hang_up and state.stage == "after hang-up":
+                judged, step = await self._try_after(self.hang_up, state)
             else:
                 judged, step = await self._try_in_turn(state)
             if step.action == "finish":
@@ -45,13 +46,17 @@ class Delivery:
             state = step.state
 
     async def _try_in_turn(self, state: RetryState) -> tuple[Judged, Step]:
-        if self.hang_up and state.stage == "after hang-up":
-            await self.hang_up()
         if state.stage == "shared" and state.failures and self.health.is_known_broken(self.kind):
             state = replace(state, stage="confirming")
         lane: Lane = "refusal" if self.outgoing.intent.kind == "invalid" else "completion"
         async with self.session.slots.take(lane) if self.outgoing.options.slot else nullcontext():
             return await self._attempt(state)
+
+    async def _try_after(self, hang_up: Action, state: RetryState) -> tuple[Judged, Step]:
+        """Once a round has failed, the others do not overlap with another protocol's."""
+        async with self.session.one_at_a_time if state.failures else nullcontext():
+            await hang_up()
+            return await self._try_in_turn(state)
 
     async def _try_alone(self, state: RetryState) -> tuple[Judged, Step]:
         """With nothing else in flight, see whether the failure is this request's own."""
@@ -114,7 +119,10 @@ class Delivery:
         self.health.record(reply, self.kind, is_retried=is_retried)
         if reply.failure:
             self._has_failed |= reply.status != 429
+            self._has_crashed |= is_crash(reply)
             return
+        if self._has_crashed and reply.ok and self.outgoing.options == USUAL:
+            self.session.recovered.append(self.outgoing)
         self.session.slots.widen()
         if self._has_failed and state.stage == "shared":
             self.health.is_flaky = True

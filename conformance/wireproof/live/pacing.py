@@ -5,10 +5,8 @@ import time
 
 from msgspec import Struct
 
-from wireproof.live.waits import LONGEST_WINDOW, duration, rate_limit
+from wireproof.live.waits import LONGEST_WINDOW, rate_limit
 from wireproof.reply import Reply
-
-__all__ = ["Window", "duration"]
 
 REMEMBERED_REQUESTS = 4096
 USUAL_WINDOW = 60  # seconds, where no header gives the reset

@@ -110,6 +110,11 @@ def is_unanswered(reply: Reply, outcomes: Outcomes) -> bool:
     return not (is_final and (outcomes.failed or intent.context.trial))
 
 
+def is_crash(reply: Reply) -> bool:
+    """Whether the gateway failed, and not by an orderly sign of overload or by denying the key."""
+    return bool(reply.failure) and not _is_overloaded(reply) and reply.status not in DENIED
+
+
 def _reason_to_stop(reply: Reply, conditions: Conditions) -> str:
     if conditions.endless >= MOST_ENDLESS:
         return f"{MOST_ENDLESS} requests never ended; is --timeout too short?"

@@ -1,5 +1,6 @@
 """What the requests of one run share, and the one path by which any of them is sent."""
 
+import asyncio
 import math
 from collections import Counter
 from collections.abc import Awaitable, Callable
@@ -90,12 +91,14 @@ class Session:
     endless: int = 0  # requests that never ended
     leftovers: dict[str, Outgoing] = field(default_factory=dict)  # by URL: the request that deletes each
     failed_under_load: dict[tuple[str, str], Outgoing] = field(default_factory=dict)  # by protocol and rule
+    recovered: list[Outgoing] = field(default_factory=list)  # requests that made the gateway fail, and then worked
     reserved: Counter[tuple[str, str]] = field(default_factory=Counter)  # tokens, by protocol and case
     failed_alone: set[tuple[str, str]] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         self.budget = Budget(self.settings, self.usage)
         self.slots = Slots(self.settings.concurrency)
+        self.one_at_a_time = asyncio.Lock()  # for second samples that must not overlap
         self._has_announced = False
         self._lingered = 0
         self._started = 0  # attempts

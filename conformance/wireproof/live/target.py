@@ -4,6 +4,7 @@ import base64
 import ipaddress
 import os
 import re
+from functools import lru_cache
 from urllib.parse import quote
 
 import httpx
@@ -46,6 +47,7 @@ class Target:
         deployed = _DEPLOYMENT.fullmatch(self._prefix)
         self.deployment = deployed[2] if deployed else ""  # the model that the URL itself names
         self._root = deployed[1] if deployed else self._prefix
+        self.url = lru_cache(maxsize=64)(self._url_of)
 
         self.key = _key(settings, key)
         self._bearer_only: set[str] = set()  # protocols whose own header for the key was refused
@@ -79,7 +81,7 @@ class Target:
         if self._url.scheme == "http" and not (self._loopback or self._settings.allow_insecure_http):
             raise InputError(f"{self.name} is plain HTTP, which exposes the key; use https, or --allow-insecure-http")
 
-    def url(self, path: str, other_model: str = "") -> str:
+    def _url_of(self, path: str, other_model: str = "") -> str:
         """The URL of an API path. Under a deployment's URL, a request for another model goes to that model's."""
         path, _, query = path.partition("?")
         prefix = self._root

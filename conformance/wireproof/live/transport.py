@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass
+from functools import lru_cache
 
 import httpx
 
@@ -11,12 +12,11 @@ from wireproof.wire import sse
 from wireproof.wire.exchange import Exchange, Request
 from wireproof.wire.frames import frames_of
 
-__all__ = ["GRACE", "Limits", "Recorder", "estimate_tokens", "perform", "raw_headers"]
-
 MOST_BYTES, BYTES_PER_TOKEN = 4 << 20, 1 << 10
 MOST_LINES, LINES_PER_TOKEN = 4000, 8
 GRACE = 1.5  # seconds for a body to end after the frame that ends its stream
 LONG_TOKEN = 8  # bytes; real text has more tokens than its length divided by this
+_parsed = lru_cache(maxsize=64)(httpx.URL)
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ async def perform(client: httpx.AsyncClient, request: Request, protocol: WirePro
     most_bytes = MOST_BYTES + BYTES_PER_TOKEN * limits.tokens
     recorder = Recorder(request, most_bytes, MOST_LINES + LINES_PER_TOKEN * limits.tokens)
     watcher = StreamWatcher(protocol, counts_output=limits.hang_up_after is not None)
-    outgoing = httpx.Request(request.method, request.url, headers=request.headers, content=request.body)
+    outgoing = httpx.Request(request.method, _parsed(request.url), headers=request.headers, content=request.body)
     try:
         async with asyncio.timeout(limits.timeout) as deadline:
             response = await client.send(outgoing, stream=True)

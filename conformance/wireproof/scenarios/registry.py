@@ -14,8 +14,9 @@ from wireproof.rules.plugins import BUILT_IN_MODULES, origin_of, plugins_by_orig
 from wireproof.rules.registry import ANY_PROTOCOL, check_protocol
 
 Play = Callable[[Gateway], Awaitable[object]]
-# Drawing blocks the event loop, so those cases start first. Late ones run one at a time, after the main ones.
-Phase = Literal["drawn", "main", "background", "late"]
+# Drawing blocks the event loop, so those cases start first. Quiet and late ones run one at a time, after the
+# main ones: a quiet case on all of a model's protocols at once, and a late case on one after another.
+Phase = Literal["drawn", "main", "background", "quiet", "late"]
 
 
 @dataclass(frozen=True)

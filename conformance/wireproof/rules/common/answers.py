@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from wireproof.reply import DENIED
+from wireproof.reply import DENIED, UNAVAILABLE
 from wireproof.rules.registry import Finding, Findings, Rule, Undecided, rule
 from wireproof.rules.views import Probe
 from wireproof.wire.values import preview
@@ -14,6 +14,14 @@ class Excused(Struct):
     """In a request's context: it was refused for a limit of the model's, which is no fault of the gateway's."""
 
     reason: str
+
+
+class PassedAlone(Struct):
+    """In a request's context: copies of it have failed when sent at once, and all worked when sent one at a time."""
+
+    at_once: int  # copies that are in flight with it
+    failures: int  # of earlier copies under that load
+    passes: int  # alone
 
 
 def answer_rule(name: str) -> Rule:
@@ -101,3 +109,12 @@ def works_after_abandon(seen: Probe) -> Findings:
         yield _repeated_failure(seen, "an answer")
     elif seen.reply.failure:
         yield Undecided(f"the gateway gave {seen.reply.failure}")
+
+
+@rule("concurrency.holds-under-load", when=lambda seen: seen.context.read(PassedAlone))
+def holds_under_load(seen: Probe) -> Findings:
+    trial = seen.context.read(PassedAlone)
+    if trial and seen.reply.failure and seen.reply.status not in UNAVAILABLE:
+        expected = f"an answer, or a 429 or 503, with {trial.at_once} requests in flight"
+        history = f"{trial.failures} more failed under that load, and none of {trial.passes} alone"
+        yield Finding("status", expected, f"{seen.reply.gist}; {history}")

@@ -41,22 +41,23 @@ async def concurrent_streams(gateway: Gateway) -> None:
     await together(gateway.send(request, CONCURRENT) for request in requests)
 
 
-@scenario("stream.pace", serves="stream.not-buffered", phase="late")
+@scenario("stream.pace", serves="stream.not-buffered", phase="quiet")
 async def pace(gateway: Gateway) -> None:
-    """A longer stream, with nothing else in flight, beside the time that a short answer takes."""
+    """A longer stream, with little else in flight, beside the time that a short answer takes."""
     baseline = min(gateway.facts.health.fastest, gateway.session.settings.timeout)
     request = gateway.write(LONG, cap=48, stream=True)
     _, outcomes = await gateway.judged(request, "chat", context=Context(baseline=baseline))
     if outcomes.needs_second_sample("stream.not-buffered"):
-        await gateway.send(request, context=Context(baseline=baseline, second=True))
+        async with gateway.session.one_at_a_time:
+            await gateway.send(request, context=Context(baseline=baseline, second=True))
 
 
-@scenario("concurrency.abandon", serves="concurrency.works-after-abandon", phase="late")
+@scenario("concurrency.abandon", serves="concurrency.works-after-abandon", phase="quiet")
 async def abandon(gateway: Gateway) -> None:
     """Hang up on a stream, and ask again."""
     request = gateway.write(LONG, cap=32, stream=True)
     hang_up = SendOptions(retry=False, abandon=True)
-    await ask_after(gateway, lambda: gateway.send(request, "abandon", options=hang_up, dispensable=True))
+    await gateway.ask_after(lambda: gateway.send(request, "abandon", options=hang_up, dispensable=True), ABANDONED)
 
 
 async def ask_after(gateway: Gateway, hang_up: Callable[[], Awaitable[object]]) -> None:
