@@ -136,6 +136,7 @@ def resend(file: str, **given: Any) -> None:
     "--fault", "faults", multiple=True, metavar="NAME", help="Give the gateway a fault; see `wireproof faults`."
 )
 @options.protocol
+@options.client
 @click.option("--relay", is_flag=True, help="Play both ends, with the gateway relaying to the scripted upstream.")
 def demo(faults: tuple[str, ...], relay: bool, **given: Any) -> None:
     """Run the whole suite against the embedded gateway, with no key or network."""

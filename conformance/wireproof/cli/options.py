@@ -80,6 +80,13 @@ protocol = click.option(
     names=_protocol_names,
     help="; repeat for several.  [default: the profile's own]",
 )
+client = click.option(
+    "--client",
+    "clients",
+    multiple=True,
+    metavar="ID",
+    help="Fail unless this client works; repeat for several. A live run also sends requests like its own.",
+)
 listening = _all(
     click.option("--port", type=click.IntRange(0, 65535), required=True, help="Port to listen on; 0 picks one."),
     click.option("--host", default="127.0.0.1", show_default=True, help="Address to listen on."),
@@ -91,6 +98,7 @@ judged = _all(
     alluredir,
     click.option("--config", type=FOLDER, help="Settings file.  [default: wireproof.toml, or pyproject.toml]"),
     click.option("--target", metavar="NAME", help="A named target in the settings file."),
+    client,
     click.option("--select", multiple=True, metavar="RULE", help="Judge only these rules; * matches anything."),
     click.option("--ignore", multiple=True, metavar="RULE", help="Leave these rules out."),
     click.option("--waivers", "waivers_file", type=click.Path(), help="[default: wireproof-waivers.toml]"),

@@ -8,7 +8,16 @@ from msgspec.structs import replace
 
 from wireproof.errors import IncompleteError
 from wireproof.live.health import Health, RequestKind, is_endless
-from wireproof.live.retry import Conditions, RetryState, Stage, Step, first_stage_alone, is_confirming, is_crash, next_step
+from wireproof.live.retry import (
+    Conditions,
+    RetryState,
+    Stage,
+    Step,
+    first_stage_alone,
+    is_confirming,
+    is_crash,
+    next_step,
+)
 from wireproof.live.session import USUAL, Judged, Outgoing, Session
 from wireproof.live.slots import Lane
 from wireproof.reply import Reply
