@@ -10,7 +10,7 @@ PLAIN = "Reply with one word."
 AWKWARD = (
     "안녕하세요 你好 مرحبا e\u0301 👩‍👩‍👧 𐐷",
     "one\u2028two\u2029three\u0085four\r\nfive\ttab",
-    'say "data: [DONE]" \\ \\n {{x}} %s </s>',
+    'say "data: {}" \\ \\n {{x}} %s </s>',
     "nul\x00 bell\x07 bom\ufeff rtl\u202e end",
 )
 CALL_ID = "a1b2c3d4e"  # nine letters or digits, since some services take no other form
@@ -52,24 +52,3 @@ IMAGE_URL = _red_square()
 
 def image_part() -> Json:
     return {"type": "image_url", "image_url": {"url": IMAGE_URL}}
-
-
-def file_part(filename: str, mime_type: str, data: bytes) -> Json:
-    return {"type": "file", "filename": filename, "mime_type": mime_type, "file_data": base64.b64encode(data).decode()}
-
-
-def pdf() -> bytes:
-    """One page with one line of text."""
-    page = b"BT /F1 12 Tf 20 50 Td (The word is OK.) Tj ET"
-    objects = [
-        b"<</Type/Catalog/Pages 2 0 R>>",
-        b"<</Type/Pages/Kids[3 0 R]/Count 1>>",
-        b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 200 100]/Contents 4 0 R/Resources<</Font<</F1 5 0 R>>>>>>",
-        b"<</Length %d>>\nstream\n%s\nendstream" % (len(page), page),
-        b"<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
-    ]
-    body, table = b"%PDF-1.4\n", b"xref\n0 6\n0000000000 65535 f \n"
-    for number, content in enumerate(objects, 1):
-        table += b"%010d 00000 n \n" % len(body)
-        body += b"%d 0 obj\n%s\nendobj\n" % (number, content)
-    return body + table + b"trailer\n<</Size 6/Root 1 0 R>>\nstartxref\n%d\n%%%%EOF\n" % len(body)

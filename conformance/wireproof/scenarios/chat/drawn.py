@@ -21,6 +21,7 @@ def _text_forms(writer: Writer) -> list[Trait]:
     }
     return [
         Trait("user-one-part", ending=[user | {"content": [{"type": "text", "text": PLAIN}]}]),
+        Trait("text-end-marker", round=[user | {"content": "data: [DONE]"}, assistant]),
         Trait("named-speakers", "history", round=[user | {"name": "ada"}, assistant | {"name": "helper"}]),
         *(Trait(name, "history", round=[user, assistant | fields]) for name, fields in leftovers.items()),
     ]
