@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from wireproof import protocols
+from wireproof.clients.observations import observe
 from wireproof.contract import Contracts
 from wireproof.contract.document import Operation
 from wireproof.contract.schema import Schema
@@ -46,6 +47,7 @@ class Note(Struct, gc=False, array_like=True):
     asked_stream: bool
     size: int  # of the request's body, or else of the response's
     generates: bool  # it is for the protocol's main operation, as opposed to the model list and the like
+    observed: tuple[str, ...]  # what matters to clients and breaks no rule
 
 
 class Omission(Struct, frozen=True, array_like=True):
@@ -162,6 +164,7 @@ class Examiner:
             type(reply.sent) is dict and reply.sent.get("stream") is True,
             len(request.body if request and request.body else reply.body),
             _asks_for_answer(request, reply.protocol) if request else reply.answer is not None,
+            observe(reply),
         )
 
     def omission(self, exchange: Exchange) -> Omission:

@@ -8,17 +8,15 @@ from wireproof.engine.accounting import Accounting
 from wireproof.engine.examine import CLIENT, Examined, Examiner, Note, Omission, Passes
 from wireproof.engine.failing import FailingExchanges
 from wireproof.engine.identity import is_restated
+from wireproof.engine.samples import Samples
 from wireproof.engine.tally import Fetch, Occurrence, Tally
-from wireproof.reply import Reply
-from wireproof.report.exhibits import exhibit
-from wireproof.report.result import Exhibit, RequestKind, qualified
+from wireproof.report.result import RequestKind, qualified
 from wireproof.rules import Outcomes
 from wireproof.rules.history import History
 from wireproof.rules.registry import Finding
 from wireproof.rules.rulebook import Masked
 from wireproof.wire.exchange import Exchange
 
-MOST_TIMELINES = 60
 MOST_PROBLEMS = 50
 MOST_OMISSIONS = 5000  # pairs of a file and an endpoint
 OTHER_OMISSIONS = Omission("other files", "too many to list", "")
@@ -39,8 +37,9 @@ class Judge:
         self.client_faults = Tally()
         self.failing = FailingExchanges()
         self.accounting = Accounting()
-        self.timelines: list[Exhibit] = []
-        self.by_protocol = Counter[str]()  # exchanges
+        self.samples = Samples(contracts)
+        self.timelines = self.samples.timelines
+        self.observed = Counter[tuple[str, tuple[str, ...]]]()  # exchanges, by protocol and by what they showed
         self.exchanges = self.whole = self.passed_over = self.damaged = 0
         self.omissions = Counter[Omission]()
         self.unreadable: list[str] = []  # not yet redacted
@@ -48,6 +47,14 @@ class Judge:
         self.answered: set[str] = set()  # and those on which one did
         self.crashes: dict[str, dict[str, str]] = defaultdict(dict)  # by protocol and rule
         self._recent: deque[tuple[str, Fetch]] = deque(maxlen=RECENT)
+
+    @property
+    def by_protocol(self) -> Counter[str]:
+        """The number of exchanges of each protocol."""
+        counts = Counter[str]()
+        for (protocol, _), count in self.observed.items():
+            counts[protocol] += count
+        return counts
 
     def add(self, exchange: Exchange) -> Outcomes:
         """Judge one more exchange in this process."""
@@ -60,17 +67,15 @@ class Judge:
     def merge(self, note: Note, fetch: Fetch) -> Outcomes:
         """Take in an examined exchange, in order, and return what the rules that compare exchanges made of it."""
         self.exchanges += 1
-        self.by_protocol[note.protocol] += 1
+        self.observed[note.protocol, note.observed] += 1
         self.whole += note.whole
         if note.generates:
             (self.answered if note.whole else self.unanswered).add(note.protocol)
         compared = self._compare(note)
         if compared.failed or compared.undecided or compared.crashed:
             self._record(note, compared, fetch)
-        if note.streamed and len(self.timelines) < MOST_TIMELINES:
-            contract = self.contracts[note.protocol]
-            reply = Reply(fetch(), contract.protocol)
-            self.timelines.append(exhibit(reply, receipt_field=contract.profile.receipt_field))
+        if note.streamed or note.trace.receipt is False:
+            self.samples.add(note, fetch)
         self._recent.append((note.trace.source, fetch))
         return compared
 

@@ -24,7 +24,7 @@ _OUTPUT = frozenset(
         "earlier",
         "failures.jsonl",
     }
-    | {"report.json", "report.html", "report.md", "junit.xml", "badge.svg"}
+    | {"report.json", "report.html", "report.md", "junit.xml", "badge.svg", "long-requests"}
 )
 
 

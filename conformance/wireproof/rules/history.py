@@ -73,7 +73,8 @@ def _note_answer(reply: Reply, trace: Trace) -> None:
     trace.input_tokens, trace.output_tokens = reply.input_tokens, reply.output_tokens
     trace.text = choice.text[:TEXT_KEPT]
     trace.garbled = "\ufffd" in choice.text.rstrip("\ufffd")  # a cap may cut the last character in half
-    trace.finish = "" if choice.calls or choice.reasoning else choice.finish or ""
+    may_hide_a_call = choice.finish == "cap" and reply.options.tools  # the cap can cut one before any of it is sent
+    trace.finish = "" if choice.calls or choice.reasoning or may_hide_a_call else choice.finish or ""
 
 
 class WithHistory(Struct, gc=False):
@@ -92,6 +93,7 @@ class Totals(Struct):
     """A whole live run."""
 
     receipts: Counter[tuple[bool, bool]]  # by (streamed, has a receipt)
+    first_without_receipt: dict[bool, str] = {}  # its source, by whether it was streamed
 
 
 root_view(WithHistory)
@@ -129,6 +131,8 @@ class History:
             self._metered.append(trace)
         if trace.receipt is not None:
             self.totals.receipts[trace.streamed, trace.receipt] += 1
+        if trace.receipt is False:
+            self.totals.first_without_receipt.setdefault(trace.streamed, trace.source)
         source, twin = trace.source or "an earlier exchange", self._twins.swap(trace.twin, trace)
         return WithHistory(
             trace,

@@ -64,6 +64,7 @@ class ChatCall(ToolCall, gc=False, kw_only=True):
 class ChatChoice(Choice, gc=False, kw_only=True):
     calls: Sequence[ChatCall] = ()
     deltas: Sequence[Piece] = ()
+    pieces: Sequence[Piece] = ()
     last_piece: Piece | None = None  # the first piece with a finish reason
 
 
@@ -166,7 +167,9 @@ def _piece(frame: int, position: int, raw: Json, key: str) -> Piece:
 def _assemble(index: int | None, pieces: list[Piece]) -> ChatChoice:
     first = pieces[0]
     holder = "delta" if first.frame else "message"
-    choice = ChatChoice(index=index, deltas=pieces, text_pointer=f"/choices/{first.position}/{holder}/content")
+    choice = ChatChoice(
+        index=index, deltas=pieces, pieces=pieces, text_pointer=f"/choices/{first.position}/{holder}/content"
+    )
     texts, thoughts, refusals = [], [], []
     calls: list[ChatCall] = []
     for piece in pieces:

@@ -34,21 +34,22 @@ def ids_unique(seen: WithHistory) -> Findings:
 )
 def call_ids_fresh(seen: WithHistory) -> Findings:
     if earlier := seen.same_call_id:
-        yield Finding(seen.now.call_id_at, "a new id", f"{preview(seen.now.call_id)}, as in {earlier}", "body", earlier)
+        actual = f"{preview(seen.now.call_id)}, as in {earlier}"
+        yield Finding(seen.now.call_id_at, "a new id", actual, "tool call id", earlier)
 
 
 @rule("twins.prompt-tokens", when=lambda seen: seen.twin and seen.twin.input_tokens and seen.now.input_tokens)
 def twins_count_alike(seen: WithHistory) -> Findings:
     plain, streamed = _plain_and_streamed(seen)
     if plain.input_tokens != streamed.input_tokens:
-        yield _against_twin(seen, "body", f"{plain.input_tokens} prompt tokens", str(streamed.input_tokens))
+        yield _against_twin(seen, "input tokens", f"{plain.input_tokens} prompt tokens", str(streamed.input_tokens))
 
 
 @rule("twins.no-garbling", when=lambda seen: seen.twin)
 def no_garbling(seen: WithHistory) -> Findings:
     plain, streamed = _plain_and_streamed(seen)
     if streamed.garbled and not plain.garbled:
-        yield _against_twin(seen, "body", "no U+FFFD", preview(streamed.text))
+        yield _against_twin(seen, "text", "no U+FFFD", preview(streamed.text))
 
 
 @rule(
@@ -63,11 +64,11 @@ def no_text_lost(seen: WithHistory) -> Findings:
         return
     ended_alike = plain.finish and plain.finish == streamed.finish and len(plain.text) < TEXT_KEPT
     if ended_alike and _stopped_at_marker(plain, streamed):
-        yield _against_twin(seen, "body", f"the text after the marker in {preview(plain.text)}", preview(streamed.text))
+        yield _against_twin(seen, "text", f"the text after the marker in {preview(plain.text)}", preview(streamed.text))
     elif ended_alike and _lost_white_space(plain, streamed):
-        yield _against_twin(seen, "body", f"the white space of {preview(plain.text)}", preview(streamed.text))
+        yield _against_twin(seen, "text", f"the white space of {preview(plain.text)}", preview(streamed.text))
     elif ended_alike and _lost_words(plain, streamed):
-        yield _against_twin(seen, "body", f"every word of {preview(plain.text)}", preview(streamed.text))
+        yield _against_twin(seen, "text", f"every word of {preview(plain.text)}", preview(streamed.text))
     elif _trimmed(plain).split() != _trimmed(streamed).split():
         yield Undecided("the model answered differently in the two modes")
 

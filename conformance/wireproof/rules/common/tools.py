@@ -104,7 +104,7 @@ def _has_spent_its_cap(seen: Calls) -> bool:
     return reply.intent is not None and reply.intent.cause == CUT_CALL
 
 
-@rule("tools.cut-reports-cap", when=_has_spent_its_cap, after=[*INCOMPLETE, "tools.arguments-once"])
+@rule("tools.cut-reports-cap", when=_has_spent_its_cap, after=[*INCOMPLETE, Group.FINISH, "tools.arguments-once"])
 def cut_call_reports_the_cap(seen: Calls) -> Findings:
     choice, call = seen.calls[-1]
     tool = seen.reply.options.tool(call.name)

@@ -37,7 +37,8 @@ def use_never_falls(seen: WithHistory) -> Findings:
 
 @rule("wellspring.present", when=lambda seen: seen.receipts.total() >= 2 * FEWEST_ANSWERS)
 def receipts_present(seen: Totals) -> Findings:
-    for streamed, mode in [(False, "plain responses"), (True, "streams")]:
+    for streamed, mode, end in [(False, "plain responses", "end of body"), (True, "streams", "end of stream")]:
         present, missing = seen.receipts[streamed, True], seen.receipts[streamed, False]
         if missing >= FEWEST_ANSWERS and not present:
-            yield Finding("whole run", f"a receipt in some of the {mode}", f"none in {missing}")
+            expected, example = f"a receipt in some of the {mode}", seen.first_without_receipt[streamed]
+            yield Finding("whole run", expected, f"none in {missing}", end, example)
