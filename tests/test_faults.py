@@ -23,6 +23,7 @@ PROVOCATIONS = {
     "byok-model": {"byok_model": admission.BYOK_MODEL},
     "file-id": {"file_id": "file-1"},
     "legacy-key": {},
+    "images": {"features": {"images": True}},
     "upstream": {"relay": True},
 }
 ENDS_THE_RUN = ("always-", *(f"passing-{code}" for code in load_contract("square1").profile.exhausted))

@@ -9,6 +9,10 @@ drops:
   - features.max-completion-tokens
   - features.developer-role
   - relay.options-forwarded
+  - relay.reasoning-returned
+  - relay.refusal-returned
+  - relay.bad-request-kept
+  - relay.retry-after
 
 key_prefix: sq-arca-
 key_required: true

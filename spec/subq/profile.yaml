@@ -11,6 +11,7 @@ drops:
   - features.max-completion-tokens
   - features.developer-role
   - relay.options-forwarded
+  - relay.reasoning-returned
 
 features: [reasoning]
 codes: {context_length_exceeded: 400, validation_error: 400}

@@ -22,7 +22,7 @@ from wireproof.errors import InputError
 @click.option(
     "--protocol", "protocols", multiple=True, metavar="NAME", help="Serve only these protocols.  [default: all]"
 )
-@click.option("--upstream", default="", metavar="URL", help="Relay completions to this OpenAI-style upstream.")
+@click.option("--upstream", default="", metavar="URL", help="Relay to this scripted upstream; see `wireproof upstream`.")
 @click.option("--keyless", is_flag=True, help="Ask for no key.")
 @click.option("--rpm", type=click.IntRange(1), default=100_000, help="Requests allowed in a minute.")
 @click.option("--first-token", type=click.FloatRange(0), default=0, metavar="SECONDS", help="Delay before an answer.")
@@ -71,4 +71,22 @@ def serve(
         asyncio.run(answer())
 
 
-COMMANDS = [serve]
+@click.command()
+@options.listening
+def upstream(host: str, port: int) -> None:
+    """Serve the scripted upstream by itself, so that a relay finding's curl line can be run again."""
+    import asyncio
+
+    from wireproof import serving
+    from wireproof.reference.upstream import Upstream
+
+    async def answer() -> None:
+        async with serving.serve(Upstream(), serving.listen(host, port)) as url:
+            click.echo(f"Serving the scripted upstream at {url}/v1")
+            await asyncio.Event().wait()
+
+    with suppress(KeyboardInterrupt):
+        asyncio.run(answer())
+
+
+COMMANDS = [serve, upstream]

@@ -1,4 +1,4 @@
-"""What our own requests cost, and which of them are still owed an answer."""
+"""What our own requests cost, which of them are still owed an answer, and what a relay kept of them."""
 
 from typing import NamedTuple
 
@@ -7,6 +7,7 @@ from wireproof.live.retry import is_unanswered
 from wireproof.reply import Reply
 from wireproof.report.result import Spend
 from wireproof.rules import Outcomes
+from wireproof.rules.relay.survival import Survival, survivals
 
 
 class OwnRequest(NamedTuple):
@@ -23,6 +24,7 @@ class Accounting:
     def __init__(self) -> None:
         self.spend = Spend()
         self.unanswered: dict[OwnRequest, str] = {}  # how its last attempt failed
+        self.survivals: set[tuple[str, Survival]] = set()  # of scripted requests, each with its model
 
     def add(self, reply: Reply, outcomes: Outcomes, contract: Contract) -> None:
         intent, request = reply.intent, reply.exchange.request
@@ -34,6 +36,8 @@ class Accounting:
             self.spend.prompt_tokens += reply.input_tokens
             self.spend.output_tokens += reply.output_tokens or _frames_with_output(reply)
             self.spend.spent_on_reasoning += _spent_cap_on_reasoning(reply, contract)
+        if intent.kind == "scripted":
+            self.survivals.update((intent.model, each) for each in survivals(reply, contract))
         own = OwnRequest(reply.protocol.name, intent.model, intent.case, intent.cause, request.body or b"")
         if is_unanswered(reply, outcomes):
             self.unanswered[own] = reply.failure

@@ -34,6 +34,7 @@ class Admission:
     def __init__(self, keys: tuple[str, ...], *, any_model: bool) -> None:
         self._keys = keys
         self._any_model = any_model
+        self.own_models = {CHAT_MODEL, TOOLLESS_MODEL, EMBEDDING_MODEL, BYOK_MODEL}
 
     def check(self, turn: Turn) -> Refusal | None:
         """Fill `turn.fields` and `turn.prompt`, and say why the request is refused, if it is."""
@@ -63,8 +64,7 @@ class Admission:
 
     def _check_model(self, turn: Turn) -> Refusal | None:
         name = turn.fields["model"]
-        is_own = name in (CHAT_MODEL, TOOLLESS_MODEL, EMBEDDING_MODEL, BYOK_MODEL)
-        if not is_own and (not self._any_model or _MADE_UP_MODEL.match(name)):
+        if name not in self.own_models and (not self._any_model or _MADE_UP_MODEL.match(name)):
             return Refusal(turn.endpoint.dialect.unknown_model_status, "model_not_found", "There is no such model.")
         if name == EMBEDDING_MODEL and turn.operation != "embeddings":
             return Refusal(400, "model_not_chat", "That is an embedding model.")

@@ -56,6 +56,10 @@ class Reference:
         self._first_token = first_token
         self._per_token = per_token
 
+    def add_models(self, names: tuple[str, ...]) -> None:
+        self._admission.own_models.update(names)
+        self._models += [name for name in names if name not in self._models]
+
     async def __call__(self, request: Request) -> Outgoing:
         return self.respond(self.admit(request))
 

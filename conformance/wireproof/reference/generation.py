@@ -44,12 +44,15 @@ class Generation:
     cached_tokens: int = 0
     hidden_tokens: int = 0  # reasoning that is counted but not shown
     counted_output: int | None = None  # an upstream's count, which stands in for our own
+    counted_reasoning: int | None = None
     choices: int = 1
     id: str = field(default_factory=lambda: secrets.token_hex(12))  # each protocol adds its prefix
     created: int = field(default_factory=lambda: int(time.time()))
 
     @property
     def reasoning_tokens(self) -> int:
+        if self.counted_reasoning is not None:
+            return self.counted_reasoning
         return (len(self.reasoning) + self.hidden_tokens) * self.choices
 
     @property

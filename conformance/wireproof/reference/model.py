@@ -53,7 +53,7 @@ def generate(prompt: Prompt, thoughts: int) -> Generation:
         _add_calls(answer, calls, room)
     else:
         _add_text(answer, _wanted_text(prompt), room)
-        _apply_stops(answer, prompt.stops)
+        apply_stops(answer, prompt.stops)
     return answer
 
 
@@ -74,7 +74,7 @@ def _add_text(answer: Generation, wanted: list[str], room: int) -> None:
     answer.finish = "cap" if len(wanted) > room else "finished"
 
 
-def _apply_stops(answer: Generation, stops: tuple[str, ...]) -> None:
+def apply_stops(answer: Generation, stops: tuple[str, ...]) -> None:
     written = "".join(answer.text)
     if met := [stop for stop in stops if stop and stop in written]:
         answer.matched_stop = min(met, key=written.index)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from wireproof.conversation import Prompt
 from wireproof.reference.generation import Generation
+from wireproof.reference.leg import Leg
 from wireproof.serving import Part
 from wireproof.wire.exchange import Headers, Json, Request
 
@@ -25,6 +26,9 @@ Stage = (
         "plain",  # `body` is written
         "chunks",  # `chunks`, the objects of a stream, are written
         "error",  # `status` and `body` hold a refusal
+        "forward",  # of a relay: `leg` holds the request for the upstream
+        "piece",  # of a relay: `leg` holds the latest piece of the upstream's answer
+        "failure",  # of a relay: `leg` says how the upstream failed, and `refusal` what the client will be told
         "head",  # for every response: `status` and `headers` are about to be sent
         "wire",  # for every response: `wire` holds the bytes and the pauses
     ]
@@ -76,6 +80,7 @@ class Turn:
     thoughts: int | None = None  # tokens of reasoning, if not the usual number for the effort
     answer: Generation = field(default_factory=Generation)
     receipt: Json = field(default_factory=dict)  # fields that go beside the usage
+    leg: Leg = field(default_factory=Leg)
     status: int = 200
     headers: Headers = field(default_factory=dict)
     body: Json = field(default_factory=dict)

@@ -22,7 +22,9 @@ class Fault:
     cases: tuple[str, ...]  # those that provoke it, as `--case` takes them; empty for a whole run
 
     def applies_to(self, turn: Turn) -> bool:
-        """The model list and unknown paths belong to every protocol."""
+        """The model list and unknown paths belong to every protocol, and so do the faults of a relay."""
+        if self.needs == "upstream":
+            return True
         return self.protocol == turn.endpoint.name or turn.operation in ("models", "unknown")
 
 

@@ -7,9 +7,10 @@ from wireproof.reply import Reply
 
 
 class Scripted(Struct, frozen=True, omit_defaults=True):
-    """What a case knows of the upstream's answer."""
+    """What a case knows of its request and of the upstream's answer."""
 
-    is_out_of_bounds: bool = False  # it has no usage, or is larger than the client's cap allows
+    subject: str = ""  # what the request adds to a plain one, so that a refusal is of that
+    is_out_of_bounds: bool = False  # it has no usage, or may run past the client's cap or stops
     is_irregular: bool = False  # it has a form that a gateway may pass on unchanged, but must not write itself
     has_several_blocks: bool = False  # a gateway may put white space between them
     issued_signatures: tuple[str, ...] = ()  # that the upstream gave in the turn which this request sends back
