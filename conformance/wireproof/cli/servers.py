@@ -22,7 +22,9 @@ from wireproof.errors import InputError
 @click.option(
     "--protocol", "protocols", multiple=True, metavar="NAME", help="Serve only these protocols.  [default: all]"
 )
-@click.option("--upstream", default="", metavar="URL", help="Relay to this scripted upstream; see `wireproof upstream`.")
+@click.option(
+    "--upstream", default="", metavar="URL", help="Relay to this scripted upstream; see `wireproof upstream`."
+)
 @click.option("--keyless", is_flag=True, help="Ask for no key.")
 @click.option("--rpm", type=click.IntRange(1), default=100_000, help="Requests allowed in a minute.")
 @click.option("--first-token", type=click.FloatRange(0), default=0, metavar="SECONDS", help="Delay before an answer.")

@@ -25,7 +25,11 @@ def cite_in_ending(turn: Turn, ending: list[Json], url: str) -> list[Json]:
         delta = {"type": "citations_delta", "citation": _messages_form(url)}
         return [{"type": "content_block_delta", "index": first["index"], "delta": delta}, *ending]
     added = {name: first[name] for name in ("sequence_number", "item_id", "output_index", "content_index")}
-    added |= {"type": "response.output_text.annotation.added", "annotation_index": 0, "annotation": _responses_form(url)}
+    added |= {
+        "type": "response.output_text.annotation.added",
+        "annotation_index": 0,
+        "annotation": _responses_form(url),
+    }
     _, part_done, item_done, last = ending
     for part in (part_done["part"], item_done["item"]["content"][0], last["response"]["output"][-1]["content"][0]):
         part["annotations"] = [_responses_form(url)]
@@ -47,4 +51,10 @@ def _responses_form(url: str) -> Json:
 
 
 def _messages_form(url: str) -> Json:
-    return {"type": "web_search_result_location", "url": url, "title": _TITLE, "cited_text": "A", "encrypted_index": "0"}
+    return {
+        "type": "web_search_result_location",
+        "url": url,
+        "title": _TITLE,
+        "cited_text": "A",
+        "encrypted_index": "0",
+    }

@@ -165,7 +165,9 @@ fault(
     REQUESTS,
 )
 fault("relay-drops-seed", "relay.options-forwarded", "forward", _drop_field("seed"), "chat chat", "relay.options")
-fault("relay-forgets-reasoning", "relay.past-reasoning", "prompt", _WITHOUT_REASONING, "messages messages", "relay.loop")
+fault(
+    "relay-forgets-reasoning", "relay.past-reasoning", "prompt", _WITHOUT_REASONING, "messages messages", "relay.loop"
+)
 fault("relay-reasoning-as-text", "relay.past-reasoning", "prompt", _REASONING_AS_TEXT, "messages chat", "relay.loop")
 fault("relay-invents-signature", "relay.past-reasoning", "prompt", _PLACEHOLDER, "chat messages", "relay.loop")
 fault(
@@ -183,24 +185,100 @@ fault("relay-forwards-key", "relay.caller-key-withheld", "forward", _forward_key
 
 fault("relay-trims-text", "relay.answer-intact", "piece", _trim_text, "chat chat", ANSWERS, "square1")
 fault("relay-counts-cache-twice", "relay.answer-intact", "answer", _count_cache_twice, "messages chat", "relay.usage")
-fault("relay-ends-at-cap", "relay.answer-intact", "answer", _finish_as("cap", "finished"), "messages responses", "relay.small-cap")
-fault("relay-drops-cached", "relay.usage-details", "answer", _set("answer", cached_tokens=0), "chat messages", "relay.usage")
+fault(
+    "relay-ends-at-cap",
+    "relay.answer-intact",
+    "answer",
+    _finish_as("cap", "finished"),
+    "messages responses",
+    "relay.small-cap",
+)
+fault(
+    "relay-drops-cached",
+    "relay.usage-details",
+    "answer",
+    _set("answer", cached_tokens=0),
+    "chat messages",
+    "relay.usage",
+)
 fault("relay-invents-zeros", "relay.usage-details", "answer", _zeros_for_no_usage, "chat responses", "relay.usage")
-fault("relay-drops-reasoning", "relay.reasoning-intact", "piece", _drop_reasoning, "chat chat", "relay.reasoning", "square1")
-fault("relay-hides-reasoning", "relay.reasoning-returned", "piece", _drop_reasoning, "responses chat", "relay.reasoning")
-fault("relay-hides-filter", "relay.refusal-returned", "answer", _finish_as("filtered", "finished"), "messages chat", "relay.refusals")
+fault(
+    "relay-drops-reasoning",
+    "relay.reasoning-intact",
+    "piece",
+    _drop_reasoning,
+    "chat chat",
+    "relay.reasoning",
+    "square1",
+)
+fault(
+    "relay-hides-reasoning", "relay.reasoning-returned", "piece", _drop_reasoning, "responses chat", "relay.reasoning"
+)
+fault(
+    "relay-hides-filter",
+    "relay.refusal-returned",
+    "answer",
+    _finish_as("filtered", "finished"),
+    "messages chat",
+    "relay.refusals",
+)
 fault("relay-drops-citations", "relay.details-returned", "answer", _set("leg", cited_url=""), "chat responses", ANSWERS)
-fault("relay-buffers", "relay.frames-as-they-come", "forward", _set("leg", hold_for=2), "chat chat", "relay.pace", "square1")
+fault(
+    "relay-buffers",
+    "relay.frames-as-they-come",
+    "forward",
+    _set("leg", hold_for=2),
+    "chat chat",
+    "relay.pace",
+    "square1",
+)
 fault("relay-no-pings", "stream.pings", "forward", _set("leg", ping_after=None), "chat chat", "relay.stalls", "square1")
 
 fault("relay-hides-cut", "relay.failure-visible", "failure", _hide_failure, "chat chat", FAILURES, "square1")
 fault("relay-hides-failed", "relay.failure-visible", "failure", _hide_failure, "messages responses", FAILURES)
-fault("relay-passes-401", "relay.failure-status", "failure", only(_upstream_gave(401), refuse(401, "invalid_api_key")), "chat chat", FAILURES, "square1")
-fault("relay-outage-as-400", "relay.failure-retryable", "failure", only(_upstream_gave(503), refuse()), "messages chat", FAILURES)
-fault("relay-400-as-500", "relay.bad-request-kept", "failure", only(_upstream_gave(400), refuse(500, "upstream_error")), "responses messages", FAILURES)
-fault("relay-drops-retry-after", "relay.retry-after", "failure", lambda turn: turn.headers.pop("retry-after", None), "chat chat", FAILURES)
+fault(
+    "relay-passes-401",
+    "relay.failure-status",
+    "failure",
+    only(_upstream_gave(401), refuse(401, "invalid_api_key")),
+    "chat chat",
+    FAILURES,
+    "square1",
+)
+fault(
+    "relay-outage-as-400",
+    "relay.failure-retryable",
+    "failure",
+    only(_upstream_gave(503), refuse()),
+    "messages chat",
+    FAILURES,
+)
+fault(
+    "relay-400-as-500",
+    "relay.bad-request-kept",
+    "failure",
+    only(_upstream_gave(400), refuse(500, "upstream_error")),
+    "responses messages",
+    FAILURES,
+)
+fault(
+    "relay-drops-retry-after",
+    "relay.retry-after",
+    "failure",
+    lambda turn: turn.headers.pop("retry-after", None),
+    "chat chat",
+    FAILURES,
+)
 fault("relay-leaks-credential", "relay.credential-hidden", "failure", _quote_upstream, "chat chat", FAILURES, "square1")
-fault("relay-ignores-disconnect", "relay.disconnect-passed-on", "forward", _set("leg", closes_with_client=False), "chat chat", "relay.disconnect", "square1")
+fault(
+    "relay-ignores-disconnect",
+    "relay.disconnect-passed-on",
+    "forward",
+    _set("leg", closes_with_client=False),
+    "chat chat",
+    "relay.disconnect",
+    "square1",
+)
 
 legal("relay-joins-texts", "prompt", _join_texts, "chat messages", REQUESTS)
 legal("relay-adds-instruction", "prompt", _add_instruction, "messages responses", REQUESTS)

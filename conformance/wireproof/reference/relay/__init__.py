@@ -9,9 +9,9 @@ import httpx
 
 from wireproof.reference import admission, model
 from wireproof.reference.gateway import Reference
+from wireproof.reference.relay.answers import UpstreamError
 from wireproof.reference.relay.requests import WRITERS
 from wireproof.reference.relay.translator import Translator
-from wireproof.reference.relay.answers import UpstreamError
 from wireproof.reference.turn import Refusal, Turn, encode
 from wireproof.serving import Outgoing
 from wireproof.wire.exchange import Headers, Json, Request

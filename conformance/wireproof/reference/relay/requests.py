@@ -89,7 +89,8 @@ def _chat_messages(turn: Message) -> list[Json]:
 def _chat_results(results: list[ToolResult]) -> list[Json]:
     """A tool's message cannot hold an image, so images follow in a user's."""
     messages = [
-        {"role": "tool", "tool_call_id": result.call_id, "content": Message("tool", [result]).text} for result in results
+        {"role": "tool", "tool_call_id": result.call_id, "content": Message("tool", [result]).text}
+        for result in results
     ]
     images = [part for result in results for part in result.parts if isinstance(part, Image)]
     return [*messages, {"role": "user", "content": _chat_content(images)}] if images else messages

@@ -53,7 +53,7 @@ class Translator:
         turn.leg.failure, turn.refusal = words, Refusal(500, "upstream_error", "The upstream failed.")
         self._gateway.apply_faults("failure", turn)
         if turn.refusal is None:  # a fault hides it
-            self._reader.is_finished = True
+            self._reader.is_finished = self._reader.has_usage = True
             return self.ending()
         return self._frames(self._start() + self._writer.fail(turn.refusal))
 

@@ -72,7 +72,9 @@ class Upstream:
         script = marker[1].decode()
         if turn.refusal and _is_for_another_rule(turn.refusal):
             turn.refusal = None
-        performance = _refuse(turn, turn.refusal) if turn.refusal else perform(turn, script, self._quotable_key(request))
+        performance = (
+            _refuse(turn, turn.refusal) if turn.refusal else perform(turn, script, self._quotable_key(request))
+        )
         headers = {"content-type": performance.media} | performance.headers
         head = Response(performance.status, dict(headers), b"")
         body = self._recorded(marker[0], request, head, play(performance.parts))

@@ -81,7 +81,13 @@ def _stream(turn: Turn, script: str, error: Refusal) -> list[Part]:
             return [*frames[:middle], scripts.STALL, *frames[middle:]]
         case "stall-in-line":
             half = len(frames[middle]) // 2
-            return [*frames[:middle], frames[middle][:half], scripts.STALL, frames[middle][half:], *frames[middle + 1 :]]
+            return [
+                *frames[:middle],
+                frames[middle][:half],
+                scripts.STALL,
+                frames[middle][half:],
+                *frames[middle + 1 :],
+            ]
     return [*frames]
 
 

@@ -227,7 +227,9 @@ def _empty_input_fragments(events: list[Json]) -> None:
     for event in list(events):
         if event["type"] == "content_block_start":
             empty = {"type": "input_json_delta", "partial_json": ""}
-            events.insert(events.index(event) + 1, {"type": "content_block_delta", "index": event["index"], "delta": empty})
+            events.insert(
+                events.index(event) + 1, {"type": "content_block_delta", "index": event["index"], "delta": empty}
+            )
         elif event.get("delta", {}).get("partial_json") == "{}":
             events.remove(event)
 

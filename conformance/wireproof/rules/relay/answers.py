@@ -6,7 +6,7 @@ from typing import Any
 from wireproof.conversation import NO_CAP, Choice, ToolCall, Usage
 from wireproof.protocols.chat.response import ChatAnswer
 from wireproof.reply import Reply
-from wireproof.rules.registry import Finding, Findings, Group, Undecided, rule
+from wireproof.rules.registry import Findings, Group, Undecided, rule
 from wireproof.rules.relay.scope import scripted
 from wireproof.rules.relay.sides import (
     COMPARISONS,
@@ -231,4 +231,6 @@ def frames_as_they_come(seen: Relayed) -> Findings:
         return
     spread, due = got[-1] - got[0], sent[-1] - sent[0]
     if spread < due / 2:
-        yield across("body", "body", f"frames over about {due:.1f} s, as the upstream sent them", f"within {spread:.2f} s")
+        yield across(
+            "body", "body", f"frames over about {due:.1f} s, as the upstream sent them", f"within {spread:.2f} s"
+        )

@@ -2,7 +2,7 @@
 
 from wireproof.redaction.masking import MASK
 from wireproof.reply import Reply
-from wireproof.rules.registry import Finding, Findings, Undecided, rule
+from wireproof.rules.registry import Findings, Undecided, rule
 from wireproof.rules.relay.sides import Check, Checks, Relayed, across, comparison
 from wireproof.rules.relay.turns import NOTHING
 from wireproof.wire.values import preview
@@ -48,7 +48,9 @@ def failure_visible(seen: Relayed) -> Checks:
     if reply.choices and reply.choices[0].finish:
         actual += f", finishing with {reply.choices[0].native_finish}"
     other_at = upstream.stream.error.at if upstream.stream and upstream.stream.error else "end of body"
-    yield Check(_subject(seen), across("end of body", other_at, f"an error for the upstream's {seen.intent.cause}", actual))
+    yield Check(
+        _subject(seen), across("end of body", other_at, f"an error for the upstream's {seen.intent.cause}", actual)
+    )
 
 
 def _statuses(seen: Relayed) -> tuple[int, int] | None:
@@ -87,7 +89,9 @@ def retry_after(seen: Relayed) -> Checks:
 def credential_hidden(seen: Relayed) -> Findings:
     for leak in seen.reply.exchange.leaks:
         if leak.secret == "upstream key":
-            yield across(leak.at, "body", "no trace of the upstream credential", f"the credential, shown here as {MASK}")
+            yield across(
+                leak.at, "body", "no trace of the upstream credential", f"the credential, shown here as {MASK}"
+            )
     if MASK.encode() not in seen.upstream.body:
         yield Undecided("the gateway sent the upstream no credential of its own, or one too short to trace")
 

@@ -6,7 +6,7 @@ from typing import Any
 from wireproof.conversation import NO_CAP, Prompt, Reasoning, Tool, ToolChoice, ToolResult
 from wireproof.redaction.credentials import key_of
 from wireproof.redaction.masking import MASK
-from wireproof.rules.registry import Finding, Findings, rule
+from wireproof.rules.registry import Findings, rule
 from wireproof.rules.relay.scope import scripted
 from wireproof.rules.relay.sides import (
     Check,

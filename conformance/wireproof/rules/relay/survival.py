@@ -1,14 +1,11 @@
 """What survived one scripted exchange, by the relay rules' own checks."""
 
-from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
 
 from wireproof.contract import Contract
-from wireproof.protocols import PROTOCOLS
 from wireproof.reply import Reply
-from wireproof.rules.relay.failures import FAILURE_SUBJECTS
 from wireproof.rules.relay.scope import scripted
 from wireproof.rules.relay.sides import COMPARISONS, Relayed
 
@@ -35,5 +32,3 @@ def survivals(reply: Reply, contract: Contract) -> list[Survival]:
     checks = [check for name, compare in COMPARISONS.items() if name in contract.rules for check in compare(seen)]
     upstream = seen.upstream.protocol.name
     return [Survival(client, upstream, check.subject, "lost" if check.loss else "kept") for check in checks]
-
-
