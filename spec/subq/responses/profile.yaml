@@ -14,8 +14,16 @@ drops:
   # It promises the echo of fewer settings, and has no reasoning items.
   - echo.settings
   - reasoning.encrypted
-# These would ask for long answers with nothing but the cap to end them.
-skip_cases: [chat.modes, chat.white-space, prompt.parts, tools.typed, tools.cut, limits.cap, reasoning.default]
+skip_cases:
+  - chat.modes
+  - chat.white-space
+  - prompt.parts
+  - reasoning.default
+  - tools.typed
+  # These rely on the cap or on `tool_choice`, which the page does not list.
+  - limits.cap
+  - tools.cut
+  - responses.allowed-tools
 
 features: [reasoning]
 codes: {validation_error: 400, file_not_found: 404, response_not_found: 404, conversation_not_found: 404}

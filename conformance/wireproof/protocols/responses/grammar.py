@@ -52,7 +52,7 @@ _RESPONSE_NOT_CREATED = Transition(State.ASSUMED, Clause.CREATED_FIRST, "respons
 _RESPONSE_FAILED = Transition(State.DONE, Clause.NOTHING_AFTER_FAILURE, "no event after response.failed")
 _ITEM_DONE = Transition(State.DONE, Clause.NOTHING_AFTER_DONE, "no event for an item after its output_item.done")
 _ITEM_NOT_ADDED = "response.output_item.added before an item's other events"
-_PART_NOT_ADDED = "the event that adds a part before the part's other events"
+_PART_NOT_ADDED = "content_part.added or reasoning_summary_part.added before a part's other events"
 _TEXT_DONE = Transition(State.TEXT_DONE, Clause.NOTHING_AFTER_DONE, "no more of a text after its done event")
 _PART_DONE = Transition(State.DONE, Clause.NOTHING_AFTER_DONE, "no event for a part after its done event")
 

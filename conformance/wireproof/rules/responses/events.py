@@ -77,7 +77,6 @@ def sequence_rises(seen: ResponseEvents) -> Findings:
         Group.TEXT,
         Group.CALLS,
         *Clause,
-        "events.schema",
         "sequence.rises",
         "items.closed",
         "parts.closed",
@@ -90,6 +89,8 @@ def sequence_has_no_gaps(seen: ResponseEvents) -> Findings:
     due = 0
     for frame in seen.stream.events:
         number = _sequence_number(frame)
+        if number is None and (type(frame.value) is not dict or "sequence_number" in frame.value):
+            return  # it has the wrong type, which the schema reports
         if number == due:
             due += 1
         elif number is not None or type_of(frame) in EVENT_TYPES:

@@ -38,7 +38,7 @@ async def own_output(gateway: Gateway) -> None:
             history += [*reply.sent["input"], *gateway.protocol.write_follow_up(reply.answer, [])]
     if history:
         await gateway.send(gateway.ask([*history, message("user", ONE_WORD)]), "own-output")
-    if plain and plain.answer and plain.answer.shows_reasoning:
+    if plain and plain.answer and plain.answer.shows_reasoning and "limits.length-at-cap" in gateway.contract.rules:
         await _reason_into_cap(gateway, plain.sent)
 
 
