@@ -89,8 +89,9 @@ class StreamReader:
         if kind and kind.scope is Scope.RESPONSE:
             self._read_snapshot(frame, kind.step)
             return None
-        is_refusal = self.state is State.UNSEEN and (name == ERROR or "error" in frame.value)
-        if self.state is not State.OPEN and not is_refusal:
+        # A refusal may come in place of the whole response, and an event without a type is the schema's to report.
+        is_exempt = self.state is State.UNSEEN and name in (ERROR, "")
+        if self.state is not State.OPEN and not is_exempt:
             self.state = self._advance(Scope.RESPONSE, self.state, Step.CONTINUE, frame)
         if kind is None:
             self.unknown.append(frame)

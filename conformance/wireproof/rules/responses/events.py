@@ -17,7 +17,7 @@ _MISSPELLED_KEEPALIVE = re.compile(r"response\.keep[-_]?alive")
 @rule(
     "events.schema",
     when=lambda seen: seen.reply.stream,
-    after=["response.media-type"],
+    after=["response.media-type", Clause.CREATED_FIRST],
     group=Group.SCHEMA,
     protocol="responses",
 )
@@ -74,7 +74,7 @@ def sequence_rises(seen: ResponseEvents) -> Findings:
     when=lambda seen: not seen.stream.error,
     after=[
         Group.FRAMING,
-        Group.TEXT,
+        "sums.text",
         Group.CALLS,
         *Clause,
         "sequence.rises",

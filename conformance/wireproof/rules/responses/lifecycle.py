@@ -13,7 +13,7 @@ from wireproof.wire.values import as_dict, as_list, as_text, preview
 UNREADABLE = (Group.FRAMING, "events.schema")
 # For each clause of the grammar, the rules whose failure would make a breach of it a mere symptom.
 _CLAUSE_COMES_AFTER: dict[Clause, tuple[str | Group, ...]] = {
-    Clause.CREATED_FIRST: UNREADABLE,
+    Clause.CREATED_FIRST: (Group.FRAMING,),
     Clause.NOTHING_AFTER_FAILURE: (),
     Clause.ITEM_ADDED: (Group.FRAMING, "items.schema"),
     Clause.ITEM_INDEX: (Group.FRAMING, Clause.ITEM_ADDED),
@@ -110,7 +110,7 @@ def _missing_done_event(part: StreamedPart) -> str:
     return ""
 
 
-@rule("parts.closed", when=lambda seen: seen.is_completed, after=[*UNREADABLE, *Clause, "items.closed"])
+@rule("parts.closed", when=lambda seen: seen.is_completed, after=[Group.FRAMING, *Clause, "items.closed"])
 def parts_closed(seen: ResponseEvents) -> Findings:
     for item in seen.reader.items:
         for holder in item.parts:

@@ -17,7 +17,7 @@ def response_schema(seen: SchemaCheck) -> Findings:
     yield from seen.claimed_by("response.schema")
 
 
-@rule("items.schema", when=lambda seen: seen.reply.answer, group=Group.SCHEMA, protocol="responses")
+@rule("items.schema", when=lambda seen: seen.reply.answer, protocol="responses")
 def items_schema(seen: SchemaCheck) -> Findings:
     yield from seen.claimed_by("items.schema")
 

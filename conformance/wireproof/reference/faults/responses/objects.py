@@ -2,7 +2,7 @@
 
 import json
 
-from wireproof.reference.faults.common import PAST_ANY_CAP, set_answer, set_calls, set_prompt
+from wireproof.reference.faults.common import set_answer, set_calls, set_prompt
 from wireproof.reference.faults.moves import GONE, only, put, sent
 from wireproof.reference.faults.responses import CALLS, CAPPED, REASONING, TEXT, fault
 from wireproof.reference.faults.responses.moves import (
@@ -27,7 +27,7 @@ def _created_in_milliseconds(turn: Turn) -> None:
 
 def _reason_past_cap(turn: Turn) -> None:
     if turn.answer.reasoning:
-        turn.answer.hidden_tokens = PAST_ANY_CAP * turn.answer.output_tokens
+        turn.answer.hidden_tokens = turn.prompt.cap or 0
 
 
 def _one_id_for_all_calls(turn: Turn) -> None:

@@ -113,7 +113,13 @@ fault(
 fault("responses-never-created", "lifecycle.created-first", "chunks", _drop(CREATED), cases=TEXT)
 fault("responses-created-twice", "lifecycle.created-first", "chunks", repeat(CREATED), cases=TEXT)
 fault("responses-keepalive-first", "lifecycle.created-first", "chunks", insert(0, {"type": "keepalive"}), cases=TEXT)
-fault("responses-bare-in-progress", "events.schema", "chunks", insert(0, {"type": "response.in_progress"}), cases=TEXT)
+fault(
+    "responses-bare-in-progress",
+    "lifecycle.created-first",
+    "chunks",
+    insert(0, {"type": "response.in_progress"}),
+    cases=TEXT,
+)
 fault("responses-created-with-output", "lifecycle.starts-empty", "chunks", _created_with_output, cases=TEXT)
 fault("responses-id-changes", "lifecycle.one-id", "chunks", put("response/id", _OTHER_ID, on=CREATED), cases=TEXT)
 fault(
