@@ -1,7 +1,7 @@
 """Settings. Options win over the environment, and that over `wireproof.toml` or `[tool.wireproof]`."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct, to_builtins
 from msgspec.structs import replace
 
-from wireproof.errors import InputError, unknown
+from wireproof.errors import InputError, check_known, unknown
 from wireproof.protocols import PROTOCOLS
 from wireproof.toml_files import convert, read_toml
 from wireproof.waivers import Waiver, read_waivers
@@ -117,15 +117,9 @@ def load_settings(
 
 def check_names(settings: Settings) -> None:
     """Refuse a mistyped feature, probe or protocol."""
-    _check_known("feature", settings.features, FEATURES)
-    _check_known("probe", settings.probes, PROBES)
-    _check_known("protocol", settings.protocols, [*PROTOCOLS, ALL])
-
-
-def _check_known(what: str, names: Iterable[str], known: Collection[str]) -> None:
-    for name in names:
-        if name not in known:
-            raise unknown(what, name, known)
+    check_known("feature", settings.features, FEATURES)
+    check_known("probe", settings.probes, PROBES)
+    check_known("protocol", settings.protocols, [*PROTOCOLS, ALL])
 
 
 def _read_config(path: Path | None) -> tuple[Path, Table]:

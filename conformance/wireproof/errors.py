@@ -2,7 +2,7 @@
 
 import signal
 import traceback
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -32,6 +32,12 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     if 0 < len(names) <= MOST_LISTED:
         return InputError(f"unknown {what} {name!r}; choose from {', '.join(names)}")
     return InputError(f"unknown {what} {name!r}")
+
+
+def check_known(what: str, names: Iterable[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise unknown(what, name, known)
 
 
 def describe_bug(what: str, error: Exception, culprit: str = "wireproof") -> str:

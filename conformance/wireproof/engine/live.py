@@ -23,6 +23,7 @@ from wireproof.report.result import Report
 from wireproof.rules import Outcomes
 from wireproof.scenarios import plan
 from wireproof.scenarios.common import preflight
+from wireproof.scenarios.learning.dialects import check_facts
 from wireproof.scenarios.registry import Scenario
 from wireproof.wire.exchange import Exchange
 
@@ -109,6 +110,8 @@ async def run(
     """Play the planned cases, or other `work`, into an output that the caller then closes."""
     settings = output.settings
     target = Target(settings, key)
+    for facts in settings.facts.values():
+        check_facts(facts)
     cases = plan(contracts_under_test(output.contracts, settings), settings)
     await target.client().aclose()  # a bad proxy or CA bundle is refused before the folder is touched
     output.run.target = target.name

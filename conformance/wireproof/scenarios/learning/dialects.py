@@ -4,6 +4,10 @@ import hashlib
 from collections.abc import Callable, Container
 from dataclasses import dataclass, field
 
+from wireproof.config import ModelFacts
+from wireproof.errors import check_known
+from wireproof.protocols import PROTOCOLS
+from wireproof.scenarios.learning.refusals import EFFORTS
 from wireproof.wire.exchange import Json
 from wireproof.wire.values import as_dict, as_list, as_text
 
@@ -91,3 +95,13 @@ DIALECTS = {
         may_raise_cap=False,
     ),
 }
+
+
+def check_facts(facts: ModelFacts) -> None:
+    """Refuse a mistyped name among the facts that the settings give."""
+    dialects = DIALECTS.values()
+    cap_fields = {each.cap_field for each in PROTOCOLS.values()} | {each.cap_alias for each in dialects}
+    parameters = {name for each in dialects for name in each.incidental + each.essential}
+    check_known("cap_field", filter(None, [facts.cap_field]), cap_fields - {""})
+    check_known("parameter that a model may refuse", facts.refuses or (), parameters)
+    check_known("effort", filter(None, [facts.effort, facts.tools_effort, *(facts.efforts or ())]), EFFORTS)
