@@ -96,7 +96,8 @@ async def test_a_gateway_whose_streams_are_bad(name):
     assert report.gate.exit_code in (1, 3)
     assert not [problem for problem in report.incomplete if "bug" in problem]
     if name.startswith(("hangs", "pings")):
-        assert (report.verdict, len(bad) < 25) == ("incomplete", True)
+        assert report.verdict == "incomplete"
+        assert len(bad) < 25
 
 
 async def test_a_tls_failure_is_one_clear_message():
@@ -104,7 +105,9 @@ async def test_a_tls_failure_is_one_clear_message():
         output = Output("run", Settings(profile="openai", base_url=url.replace("http", "https"), out="out"))
         await live.run(output, KEY)
     report = output.close()
-    assert (report.gate.exit_code, "SSL" in report.incomplete[0], len(evidence())) == (3, True, 1)
+    assert report.gate.exit_code == 3
+    assert "SSL" in report.incomplete[0]
+    assert len(evidence()) == 1
 
 
 @pytest.mark.parametrize(
@@ -136,7 +139,8 @@ async def test_the_key_goes_only_to_a_trusted_certificate(name, bundle, message)
 def test_a_bad_ca_bundle_is_a_usage_error():
     Path("ca.pem").write_text(ssl.PEM_HEADER)
     done = wireproof("run", "--base-url", "https://127.0.0.1:1", "--profile", "openai", "--ca-bundle", "ca.pem")
-    assert (done.returncode, "ca.pem: not a usable CA bundle" in done.text) == (2, True)
+    assert done.returncode == 2
+    assert "ca.pem: not a usable CA bundle" in done.text
 
 
 @pytest.mark.parametrize("interrupt", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
@@ -151,7 +155,8 @@ async def test_an_interrupted_run_keeps_its_evidence(interrupt):
         _, errors = await process.communicate()
     assert b"Traceback" not in errors
     if interrupt != signal.SIGKILL:
-        assert (process.returncode, read_report()["incomplete"]) == (3, ["the run was interrupted"])
+        assert process.returncode == 3
+        assert read_report()["incomplete"] == ["the run was interrupted"]
         assert wireproof("verify", "out").returncode == 0
     assert wireproof("replay", "out", "--profile", "square1", "--out", "again").returncode == 0
     assert read_report("again")["exchanges"] >= 3
@@ -165,7 +170,8 @@ async def test_a_full_disk_is_a_clear_error(monkeypatch):
         await embedded.demo(output)
     Path("file").touch()
     done = wireproof("demo", "--out", "file/out")
-    assert (done.returncode, "Error: file/out: Not a directory" in done.text) == (2, True)
+    assert done.returncode == 2
+    assert "Error: file/out: Not a directory" in done.text
 
 
 async def test_a_new_run_never_destroys_an_earlier_one():
@@ -181,12 +187,15 @@ async def test_a_new_run_never_destroys_an_earlier_one():
 async def test_two_runs_at_once_never_share_a_folder():
     with folder.claimed(Path("reports/latest"), or_beside=False), folder.claimed(Path("out"), or_beside=False):
         done = wireproof("demo", "--out", "out")
-        assert (done.returncode, "another run is writing there" in done.text) == (2, True)
+        assert done.returncode == 2
+        assert "another run is writing there" in done.text
         async with embedded.reference(load_contracts("square1")) as url:
             suite = f"--pyargs wireproof.suite --wireproof-profile square1 --wireproof-base-url {url} -n 2 -k modes"
             done = await in_thread(python, "-m", "pytest", *suite.split())
-    assert (done.returncode, "reports/latest-2/report.html" in done.text) == (0, True)
-    assert (read_report("reports/latest-2")["exchanges"] > 2, list(Path("reports/latest").iterdir())) == (True, [])
+    assert done.returncode == 0
+    assert "reports/latest-2/report.html" in done.text
+    assert read_report("reports/latest-2")["exchanges"] > 2
+    assert list(Path("reports/latest").iterdir()) == []
 
 
 async def test_a_bug_in_one_rule_is_ours_and_spoils_no_other(monkeypatch):
@@ -194,7 +203,8 @@ async def test_a_bug_in_one_rule_is_ours_and_spoils_no_other(monkeypatch):
         RULES, ("chat", "chunks.one-id"), replace(RULES["chat", "chunks.one-id"], check=lambda view: 1 / 0)
     )
     report = await demo(level="quick", models=(admission.CHAT_MODEL,))
-    assert (report.gate.exit_code, len(report.with_status("pass")) > 60) == (3, True)
+    assert report.gate.exit_code == 3
+    assert len(report.with_status("pass")) > 60
     assert "a bug in wireproof, not in the gateway: chunks.one-id raised ZeroDivisionError" in report.incomplete[0]
     assert failing(await demo("no-done", level="quick")) == {"stream.done"}
 

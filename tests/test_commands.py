@@ -79,8 +79,8 @@ async def against_reference(faults, *arguments, env=None):
 
 async def test_resend_keeps_each_requests_path_and_key(monkeypatch):
     monkeypatch.setenv("WIREPROOF_LEGACY_KEY", admission.LEGACY_KEY)
-    await demo("legacy-key-refused", cases=("auth.legacy-key", "errors.unknown-path", "models.list"))
-    done = await against_reference(["legacy-key-refused"], "resend", "out/exchanges.jsonl")
+    await demo("refuses-legacy-key", cases=("auth.legacy-key", "errors.unknown-path", "models.list"))
+    done = await against_reference(["refuses-legacy-key"], "resend", "out/exchanges.jsonl")
     paths = {line["intent"]["cause"]: line["request"]["url"].partition("/v1")[2] for line in evidence("again")}
     assert done.returncode == 1
     assert failing_in("again") == {"accepts.legacy-key"}
@@ -89,7 +89,7 @@ async def test_resend_keeps_each_requests_path_and_key(monkeypatch):
 
 
 async def test_resend_takes_its_protocols_from_the_file():
-    await demo(protocols=("messages",), cases=("chat.modes",))
+    await demo(protocols=("messages",), cases=("chat.unicode",))
     done = await against_reference([], "resend", "out/exchanges.jsonl")
     assert done.returncode == 0
     assert read_report("again")["run"]["protocols"] == ["messages"]
@@ -109,7 +109,9 @@ def executable(path, text):
 def run_action(args):
     """The Action's last step, with a command that prints its arguments in place of wireproof."""
     step = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"][-1]
-    executable(Path("wireproof/bin/wireproof"), f"#!{sys.executable}\nimport json, sys; print(json.dumps(sys.argv[1:]))")
+    executable(
+        Path("wireproof/bin/wireproof"), f"#!{sys.executable}\nimport json, sys; print(json.dumps(sys.argv[1:]))"
+    )
     env = os.environ | {"RUNNER_TEMP": str(Path.cwd()), "WIREPROOF_OUT": "out", "ARGS": args, "WIREPROOF_API_KEY": KEY}
     return subprocess.run(["bash", "-eo", "pipefail", "-c", step["run"]], env=env, capture_output=True, text=True)
 

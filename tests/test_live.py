@@ -14,7 +14,7 @@ from wireproof.reference.gateway import Reference
 from wireproof.reference.turn import Refusal
 from wireproof.serving import AbortError, Outgoing, play
 
-MODES = ("chat.modes",)
+MODES = ("chat.unicode",)  # one request, plain and streamed, on every protocol
 
 
 def reference(profile="square1", change=None, **options):
@@ -99,7 +99,8 @@ async def test_a_reset_on_the_first_request_is_retried(models):
 
     async def resets_once(request):
         requests.append(request)
-        return Outgoing(200, {}, play([b"{", AbortError])) if len(requests) == 1 else await gateway(request)
+        outgoing = await gateway(request)
+        return Outgoing(200, outgoing.headers, play([b"{", AbortError])) if len(requests) == 1 else outgoing
 
     report = await run_against(resets_once, models=models, cases=MODES)
     assert report.gate.exit_code == 0
@@ -244,7 +245,9 @@ async def test_what_a_run_stored_is_deleted_even_if_it_stops_early(budget):
     await run_against(gateway, "openai", protocols=("responses",), cases=("chat.*", "responses.stored"), **budget)
     plain = [line for line in evidence() if line["request"]["method"] == "POST" and line["response"]["status"] == 200]
     stored = {json.loads(line["response"]["body"])["id"] for line in plain if line["response"]["body"][0] == "{"}
-    deleted = {line["request"]["url"].rpartition("/")[2] for line in evidence() if line["request"]["method"] == "DELETE"}
+    deleted = {
+        line["request"]["url"].rpartition("/")[2] for line in evidence() if line["request"]["method"] == "DELETE"
+    }
     assert stored
     assert stored <= deleted
     assert len(evidence()) <= budget.get("max_requests", 100)

@@ -20,6 +20,7 @@ from wireproof.protocols import DEFAULT
 from wireproof.redaction.credentials import KEY_HEADERS
 from wireproof.reply import Reply
 from wireproof.rules import Outcomes
+from wireproof.rules.common.answers import ORDINARY
 from wireproof.wire.exchange import Exchange, Headers, Intent, Json, Request
 from wireproof.wire.values import as_dict, as_text, parse_json
 
@@ -30,7 +31,6 @@ Body = Json | bytes | None
 MODES: tuple[Json, Json] = ({}, {"stream": True})
 ONE_WORD = "Reply with the single word: OK"
 SMALL_CAP = 4
-ORDINARY = "chat"  # the cause of a request that tries nothing special; stored evidence has this word
 MOST_ADAPTATIONS = 8  # times that one request is changed and sent again, each after a clean refusal
 TIME_TO_NOTICE = 0.1  # seconds for the gateway to see that we hung up
 

@@ -7,6 +7,7 @@ from wireproof.rules.registry import Finding, Findings, Rule, Undecided, rule
 from wireproof.rules.views import Probe
 from wireproof.wire.values import preview
 
+ORDINARY = "chat"  # the cause of a request that tries nothing special
 ABANDONED = "after-abandon"  # the cause of the request that follows a hang-up
 
 

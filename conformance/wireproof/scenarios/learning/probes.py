@@ -8,6 +8,7 @@ from wireproof.live.transport import estimate_tokens
 from wireproof.reply import Reply
 from wireproof.scenarios.common.tools import offer_tools
 from wireproof.scenarios.learning import refusals
+from wireproof.scenarios.learning.learner import ENOUGH_TO_FINISH
 from wireproof.scenarios.learning.models import RESOURCE_PREFIX, ModelList
 from wireproof.wire.exchange import Json
 
@@ -48,6 +49,9 @@ async def learn_features(gateway: Gateway, control: Reply, models: ModelList, gi
     if "tools" not in declared:
         probes.append(_find_tools(gateway))
     await together(probes)
+    if facts.effort and facts.least_cap > ENOUGH_TO_FINISH and not given.least_cap:
+        facts.least_cap = ENOUGH_TO_FINISH  # less effort may need less room, and a refusal raises it again
+        await gateway.send(gateway.write(), "control", kind="optional")
 
 
 async def takes_streams(gateway: Gateway) -> bool:
