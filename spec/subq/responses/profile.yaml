@@ -14,6 +14,7 @@ drops:
   # It promises the echo of fewer settings, and has no reasoning items.
   - echo.settings
   - reasoning.encrypted
+  - relay.reasoning-returned
 skip_cases:
   - chat.modes
   - chat.white-space

@@ -19,6 +19,7 @@ _SETTINGS = (
     "tools",
     "top_p",
 )
+_STATE_FIELDS = {"previous_response_id": str, "store": bool}
 _ROUNDING = 1e-5  # a server may keep a sampling value as a 32-bit float
 
 
@@ -73,6 +74,7 @@ def _concerns_state(seen: ResponseObject) -> bool:
 
 @rule("echo.state", when=_concerns_state, after=["echo.settings", "state.previous-used"])
 def state_echoed(seen: ResponseObject) -> Findings:
-    for name in ("previous_response_id", "store"):
-        if seen.sent.get(name) not in (None, seen.fields.get(name)):
+    for name, kind in _STATE_FIELDS.items():
+        sent = seen.sent.get(name)
+        if type(sent) is kind and sent != seen.fields.get(name):
             yield _missing_echo(seen, name)

@@ -39,9 +39,7 @@ def response_object(seen: Traffic) -> ResponseObject | None:
     answer = _whole_answer(seen)
     if not (answer and answer.native) or (answer.reader and not answer.reader.terminal):
         return None
-    reply = seen.reply
-    sent = {} if reply.intent and reply.intent.kind == "invalid" else reply.options.native
-    return ResponseObject(reply, seen.contract, answer, answer.native, sent)
+    return ResponseObject(seen.reply, seen.contract, answer, answer.native, seen.reply.options.native)
 
 
 @view(protocol="responses")
