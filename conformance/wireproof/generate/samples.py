@@ -4,8 +4,6 @@ import base64
 import struct
 import zlib
 
-from wireproof.wire.exchange import Json
-
 PLAIN = "Reply with one word."
 AWKWARD = (
     "안녕하세요 你好 مرحبا e\u0301 👩‍👩‍👧 𐐷",
@@ -14,24 +12,6 @@ AWKWARD = (
     "nul\x00 bell\x07 bom\ufeff rtl\u202e end",
 )
 CALL_ID = "a1b2c3d4e"  # nine letters or digits, since some services take no other form
-
-
-def tool(name: str, *, parameters: bool = True) -> Json:
-    schema = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
-    return {"type": "function", "function": {"name": name} | ({"parameters": schema} if parameters else {})}
-
-
-def tool_turn(name: str, city: str = "Oslo", call_id: str = CALL_ID) -> list[Json]:
-    """An assistant's call and its result."""
-    call = {"id": call_id, "type": "function", "function": {"name": name, "arguments": f'{{"city": "{city}"}}'}}
-    return [
-        {"role": "assistant", "content": None, "tool_calls": [call]},
-        {"role": "tool", "tool_call_id": call_id, "content": "12 degrees"},
-    ]
-
-
-def text_part(text: str) -> Json:
-    return {"type": "text", "text": text}
 
 
 def _red_square() -> str:
@@ -48,7 +28,3 @@ def _red_square() -> str:
 
 
 IMAGE_URL = _red_square()
-
-
-def image_part() -> Json:
-    return {"type": "image_url", "image_url": {"url": IMAGE_URL}}

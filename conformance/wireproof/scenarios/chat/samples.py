@@ -2,22 +2,13 @@
 
 import base64
 
-from wireproof.generate.samples import CALL_ID, IMAGE_URL
+from wireproof.generate.samples import IMAGE_URL
 from wireproof.wire.exchange import Json
 
 
 def tool(name: str, *, parameters: bool = True) -> Json:
     schema = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
     return {"type": "function", "function": {"name": name} | ({"parameters": schema} if parameters else {})}
-
-
-def tool_turn(name: str, city: str = "Oslo", call_id: str = CALL_ID) -> list[Json]:
-    """An assistant's call and its result."""
-    call = {"id": call_id, "type": "function", "function": {"name": name, "arguments": f'{{"city": "{city}"}}'}}
-    return [
-        {"role": "assistant", "content": None, "tool_calls": [call]},
-        {"role": "tool", "tool_call_id": call_id, "content": "12 degrees"},
-    ]
 
 
 def text_part(text: str) -> Json:

@@ -160,12 +160,18 @@ def _is_wanted(contract: Contract, traits: list[Trait]) -> bool:
 @scenario("generated.valid", phase="drawn")
 async def valid_requests(gateway: Gateway) -> None:
     """A few requests that between them hold every field, bound, order of turns, content form and tool schema."""
+    await _try_every_trait(gateway)
+
+
+async def _try_every_trait(gateway: Gateway) -> list[Trait]:
+    """Returns the traits that were refused. What the contract lists goes first, since the rest builds on it."""
     plan = _plan_valid(gateway)
     listed = [(traits, modes) for traits, modes in plan if traits[0].group == "listed"]
     results = await together(try_traits(gateway, traits, modes) for traits, modes in listed)
     refused = [trait for culprits in results for trait in culprits]
     others = [(traits, modes) for traits, modes in plan if traits[0].group != "listed"]
-    await together(try_traits(gateway, _without(traits, refused), modes) for traits, modes in others)
+    results = await together(try_traits(gateway, _without(traits, refused), modes) for traits, modes in others)
+    return refused + [trait for culprits in results for trait in culprits]
 
 
 async def try_invalid(gateway: Gateway, broken: InvalidRequest, mode: Json) -> Reply:
@@ -232,13 +238,13 @@ async def _try_while_cheap(gateway: Gateway, attempts: list[Attempt], allowance:
 
 
 async def fuzz(gateway: Gateway) -> None:
-    """Draw wilder requests, valid and invalid, until the budget ends the run."""
+    """Send every known trait. Then draw wilder requests, valid and invalid, until the budget ends the run."""
     from wireproof.generate import drawing
 
     catalog, seed = catalog_of(gateway), gateway.session.settings.seed
     packs = drawing.draw_many(drawing.wild_packs(catalog), seed)
     faults = drawing.draw_many(drawing.wild_faults(catalog), seed)
-    refused: list[Trait] = []
+    refused = await _try_every_trait(gateway)
     while True:
         gateway.session.budget.check()
         await asyncio.sleep(0)  # a round may send nothing, and must still let an interrupt in
