@@ -13,7 +13,7 @@ from wireproof.wire.values import as_int
 UNCAPPED = 64  # tokens reserved for a request that a stop or a hang-up bounds, and not its cap
 CAP_SLACK = 4  # tokens reserved beyond a cap under a token budget, since some servers miss a cap by a few
 COMMON_LETTER = "e"  # as a stop sequence, any sentence soon meets it
-HIDDEN_REASONING = "its reasoning is hidden, so nothing would keep a request without a cap within --max-output-tokens"
+NO_BOUND = "nothing would keep a request without a cap within --max-output-tokens"
 
 
 def fields_for(protocol: WireProtocol, **options: Any) -> Json:
@@ -41,7 +41,7 @@ def bound(body: Json, contract: Contract, facts: Facts, *, is_strict: bool) -> t
         return body, Allowance(UNCAPPED * choices, hang_up_after=0)
 
     will_reason = facts.always_reasons or (facts.reasons and options.effort != "none")
-    if is_strict and will_reason and not facts.shows_reasoning:
+    if is_strict and will_reason and not facts.shows_reasoning:  # it would spend before we saw any output
         return None
     if is_strict or will_reason:
         hang_up_after = UNCAPPED // 2 if options.cap_alias else 0  # the cap's other name may well be obeyed

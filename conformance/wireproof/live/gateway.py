@@ -184,7 +184,7 @@ class Gateway:
         if path.partition("?")[0] != self.protocol.path:
             return _with_body(draft, body)
         if not isinstance(body, dict):
-            return replace(_with_body(draft, body), allowance=self._allowance_of_bytes(body or b""))
+            return self._prepare_bytes(draft, body)
         if self.session.target.deployment and not as_text(body.get("model")) and body.get(self.protocol.history_field):
             self.facts.withhold(draft.intent, "the URL names the model")
             return None
@@ -194,18 +194,22 @@ class Gateway:
             return None
         bounded = ceiling.bound(adapted, self.contract, self.facts, is_strict=self.session.budget.limits_tokens)
         if bounded is None:
-            self.facts.withhold(draft.intent, ceiling.HIDDEN_REASONING)
+            self.facts.withhold(draft.intent, ceiling.NO_BOUND)
             return None
         adapted, allowance = bounded
         if tokens := draft.options.hang_up_after:
             allowance = Allowance(tokens + ceiling.CAP_SLACK, hang_up_after=tokens)
         return replace(_with_body(draft, adapted), allowance=allowance.plus(draft.options.spare_tokens))
 
-    def _allowance_of_bytes(self, body: bytes) -> Allowance:
-        """Bytes are sent as they are, so only their own cap and a hang-up can bound them."""
-        fields = as_dict(parse_json(body)[0])
-        bounded = ceiling.bound(fields, self.contract, self.facts, is_strict=self.session.budget.limits_tokens)
-        return bounded[1] if bounded else Allowance(ceiling.UNCAPPED, hang_up_after=0)
+    def _prepare_bytes(self, draft: Outgoing, body: bytes | None) -> Outgoing | None:
+        """Bytes are sent as they are. Under a token budget they are not sent if only a change would bound them."""
+        is_strict = self.session.budget.limits_tokens
+        fields = as_dict(parse_json(body or b"")[0])
+        bounded = ceiling.bound(fields, self.contract, self.facts, is_strict=is_strict)
+        if bounded is None or (is_strict and bounded[0] != fields):
+            self.facts.withhold(draft.intent, ceiling.NO_BOUND)
+            return None
+        return replace(_with_body(draft, body), allowance=bounded[1])
 
 
 def _with_body(draft: Outgoing, body: Body) -> Outgoing:
