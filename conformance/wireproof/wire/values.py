@@ -3,6 +3,7 @@
 The schema reports a wrong type, once, and the rules about meaning go on with the rest.
 """
 
+import re
 from typing import Any
 
 import msgspec
@@ -10,17 +11,22 @@ import msgspec
 from wireproof.wire.exchange import Json
 
 LARGEST_NUMBER = 1e30  # arithmetic on anything larger could overflow a float
-_decode = msgspec.json.Decoder().decode
+JSON_ERRORS = (msgspec.DecodeError, UnicodeError, RecursionError)
+decode_json = msgspec.json.Decoder().decode
+# Half of a surrogate pair is legal JSON that the decoder refuses. The group matches what must be left as it is.
+_SURROGATE_ESCAPES = re.compile(rb"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f][0-9a-f]{2}", re.IGNORECASE)
 
 
 def parse_json(data: bytes | str) -> tuple[Any, str]:
-    """Parse strict JSON. Returns (value, ""), or (None, what is wrong)."""
+    """Parse strict JSON. Returns (value, ""), or (None, what is wrong). Half a surrogate pair reads as U+FFFD."""
     try:
-        return _decode(data), ""
-    except (msgspec.DecodeError, UnicodeError) as error:
-        return None, str(error)
+        return decode_json(data), ""
     except RecursionError:
         return None, "nested too deeply to read"
+    except JSON_ERRORS as error:
+        encoded = data.encode(errors="replace") if isinstance(data, str) else data
+        mended = _SURROGATE_ESCAPES.sub(lambda found: found[1] or rb"\ufffd", encoded)
+        return parse_json(mended) if mended != encoded else (None, str(error))
 
 
 def as_dict(value: Any) -> Json:
