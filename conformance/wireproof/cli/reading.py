@@ -10,6 +10,9 @@ from wireproof.cli import options
 from wireproof.errors import InputError
 
 WAIVER_DAYS = 30
+page_option = click.option(
+    "--html", "page", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE", help="Also write it as a page."
+)
 
 
 @click.command()
@@ -48,24 +51,35 @@ def verify(folder: Path, certificate: bool, profile: str) -> None:
 @click.command()
 @click.argument("old", type=options.FOLDER)
 @click.argument("new", type=options.FOLDER)
-def diff(old: Path, new: Path) -> None:
+@page_option
+def diff(old: Path, new: Path, page: Path | None) -> None:
     """List new and gone findings and lost coverage between two runs. Exits 1 on a regression."""
     from wireproof.report import compare
     from wireproof.report.result import read_report
 
     changes = compare.diff(read_report(old), read_report(new))
     click.echo(compare.as_text(changes))
+    if page:
+        from wireproof.report import html
+
+        html.write(page, html.render_diff(changes))
     sys.exit(changes.is_worse)
 
 
 @click.command()
 @click.argument("folders", nargs=-1, required=True, type=options.FOLDER)
-def matrix(folders: tuple[Path, ...]) -> None:
+@page_option
+def matrix(folders: tuple[Path, ...], page: Path | None) -> None:
     """Show several runs as one Markdown table of rules by target and model."""
     from wireproof.report.matrix import as_markdown, matrix
     from wireproof.report.result import read_report
 
-    click.echo(as_markdown(matrix([read_report(folder) for folder in folders])))
+    table = matrix([read_report(folder) for folder in folders])
+    click.echo(as_markdown(table))
+    if page:
+        from wireproof.report import html
+
+        html.write(page, html.render_matrix(table))
 
 
 @click.command()

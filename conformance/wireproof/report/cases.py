@@ -36,7 +36,10 @@ def cases_of(report: Report) -> Iterator[Case]:
 
 
 def _case_of_run(report: Report) -> Case:
-    problems = [line(problem) for problem in report.unreadable + report.incomplete + report.gate.problems]
+    gate = report.gate
+    problems = [
+        line(problem) for problem in report.unreadable + report.incomplete + gate.problems + gate.client_problems
+    ]
     details = "\n".join(line(str(note)) for note in notes_of(report))
     return Case("run.complete", "broken" if problems else "passed", "; ".join(problems[:PROBLEMS_NAMED]), details)
 

@@ -15,6 +15,14 @@ from wireproof.report.text import line
 
 SHOWN = 3  # examples of one change, as text
 DECIDED = ("pass", "fail")
+OF_NEW_RUN = ("Regressions", "New warnings")  # the sections whose examples are from it
+STATUSES = {
+    "Regressions": "fail",
+    "New warnings": "warn",
+    "Fixes": "fixed",
+    "Gone findings": "gone",
+    "Lost coverage": "untested",
+}
 
 
 @dataclass
@@ -53,6 +61,20 @@ class Diff:
             "Lost coverage": self.lost_coverage,
         }
         return {title: changes for title, changes in every.items() if changes}
+
+    @property
+    def title(self) -> str:
+        if self.unreachable:
+            return "Nothing to compare"
+        counts = [f"{title.lower()}: {len(changes)}" for title, changes in self.sections.items()]
+        return ("Worse than before" if self.is_worse else "No regression") + (
+            f" ({', '.join(counts)})" if counts else ""
+        )
+
+    def reason_now(self, rule: RuleResult) -> str:
+        """Why the new run did not decide a rule of the old one."""
+        now = _counterpart(self.new, rule)
+        return now.reason if now else "the new run does not have this rule"
 
     @property
     def is_worse(self) -> bool:

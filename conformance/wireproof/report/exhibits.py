@@ -32,11 +32,9 @@ def timeline_of(reply: Reply, receipt_field: str = "") -> Exhibit:
     return shown
 
 
-def exhibit(reply: Reply, places: Sequence[Place] | None = None, receipt_field: str = "", room: int = ROOM) -> Exhibit:
+def exhibit(reply: Reply, places: Sequence[Place] = (), receipt_field: str = "", room: int = ROOM) -> Exhibit:
     """The request and the response, with a span for each place, in their order."""
     shown = timeline_of(reply, receipt_field)
-    if places is None:
-        return shown
     withheld = without_prompts(reply.exchange)
     if withheld is not reply.exchange:
         shown.withholds_prompts = True

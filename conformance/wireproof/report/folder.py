@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 
 from wireproof.errors import InputError
 from wireproof.recordings.evidence import FILE as EVIDENCE
-from wireproof.report import badge, curl, html, junit, markdown
+from wireproof.report import badge, curl, junit, markdown
 from wireproof.report.result import Report
 
 CONTRACT = "contract.json"
@@ -124,6 +124,8 @@ def _archive(folder: Path, files: list[Path], being_read: set[Path]) -> None:
 
 
 def rendered(report: Report) -> dict[str, bytes]:
+    from wireproof.report import html  # Jinja is slow to import, and most users of this module write no page
+
     texts = {"report.html": html, "report.md": markdown, "junit.xml": junit, "badge.svg": badge}
     files = {name: writer.render(report).encode() for name, writer in texts.items()}
     files |= _long_requests(report)

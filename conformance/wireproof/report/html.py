@@ -1,89 +1,58 @@
-"""report.html: one offline file. Jinja escapes everything, and a CSP allows only our own script."""
+"""The pages, each one offline file. Jinja escapes everything, and a CSP allows only our own script."""
 
 import base64
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterator
+from functools import cache
+from itertools import chain, zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
-from wireproof.report.notes import notes_of, translation_table, verdicts_of_parts
-from wireproof.report.result import Exhibit, Report
+from wireproof.errors import InputError
+from wireproof.report import cards, compare, coverage, notes, panes, summary
+from wireproof.report.cards import FindingView
+from wireproof.report.matrix import Matrix, column_of
+from wireproof.report.result import FULL_RUN, MarkKind, Report
+from wireproof.report.speed import duration, in_words
 from wireproof.report.text import block
-from wireproof.wire.values import parse_json, preview
 
 TEMPLATES = Path(__file__).parent / "templates"
-Lines = list[tuple[str, bool]]  # each with whether it is the faulty place
-
-
-def _json_lines(
-    value: Any, pointer: str = "", key: str = "", depth: int = 0, comma: str = ""
-) -> Iterator[tuple[str, str]]:
-    """Indented JSON, each line with its pointer."""
-    indent = "  " * depth
-    if not (isinstance(value, dict | list) and value and depth < 12):
-        yield f"{indent}{key}{preview(value, 2000)}{comma}", pointer
-        return
-    brackets = "{}" if isinstance(value, dict) else "[]"
-    yield f"{indent}{key}{brackets[0]}", pointer
-    for count, (name, item) in enumerate(value.items() if isinstance(value, dict) else enumerate(value), 1):
-        label = f"{preview(name)}: " if isinstance(value, dict) else ""
-        yield from _json_lines(item, f"{pointer}/{name}", label, depth + 1, "," * (count < len(value)))
-    yield f"{indent}{brackets[1]}{comma}", "\0"
-
-
-def _marked(text: str, pointer: str | None) -> Lines:
-    """A body with the place marked, or its nearest parent if the field is missing."""
-    value, malformed = parse_json(text)
-    if malformed or not pointer or text.count("[") + text.count("{") > 400:
-        return [(text, pointer is not None)]
-    lines = list(_json_lines(value))
-    nearest = max((at for _, at in lines if f"{pointer}/".startswith(f"{at}/")), key=len)
-    return [(line, at == nearest) for line, at in lines]
-
-
-def response_lines(exhibit: Exhibit, at: str) -> Lines:
-    header = at.removeprefix("header ") + ":" if at.startswith("header ") else "status " if at == "status" else None
-    lines = [(line, bool(header and line.startswith(header))) for line in exhibit.head.split("\n")]
-    if header and not any(marked for _, marked in lines):
-        lines.append((f"({header[:-1]} is missing)", True))
-    lines.append(("", False))
-    place = re.fullmatch(r"frame (\d+) ?(.*)", at)
-    previous = 0
-    for number, data in exhibit.frames.items():
-        if number > previous + 1:
-            lines.append((f"⋯ {number - previous - 1} more frames", False))
-        first, *rest = _marked(data, place[2] if place and int(place[1]) == number else None)
-        lines += [(f"data: {first[0]}", first[1]), *rest]
-        previous = number
-    if not exhibit.frames:
-        lines += _marked(exhibit.body, at if at.startswith("/") else "" if at == "body" else None)
-    if at.startswith("end of"):
-        lines.append((f"(the body ends here: {exhibit.ending})", True))
-    return lines
-
-
-def positions(exhibit: Exhibit) -> list[tuple[str, float]]:
-    """Each mark of a timeline with its place from 0 to 100: by time, or by order if no time was recorded."""
-    marks = exhibit.timeline
-    places = [index + 1.0 if mark.seconds is None else mark.seconds for index, mark in enumerate(marks)]
-    spread = [99.3 * place / (max(places) or 1) for place in places]
-    for index in reversed(range(len(spread) - 1)):  # the closing frames often arrive together
-        if marks[index + 1].kind not in ("text", "reasoning", "tool", "other", "ping"):
-            spread[index] = min(spread[index], spread[index + 1] - 0.9)
-        spread[index] = max(min(spread[index], spread[index + 1]), 0)
-    return [(mark.kind, round(place, 1)) for mark, place in zip(marks, spread, strict=True)]
+ROOM_FOR_EXCHANGES, ROOM_FOR_EXCERPTS = 1_800_000, 2_300_000  # bytes of evidence, past which a page shows no more
+WORDS = {
+    "fail": "Failed",
+    "warn": "Warning",
+    "waived": "Waived",
+    "inconclusive": "Inconclusive",
+    "partly": "Partly tested",
+    "untested": "Not tested",
+    "pass": "Passed",
+    "at_risk": "At risk",
+    "unbroken": "Nothing broken",
+}
+_COMPARISON = b'<section class="panel" id="runs">'
+KIND_NAMES = {"done": "end", "other": "structure"}
 
 
 def _inert(value: Any) -> Any:
-    return block(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    return block(value) if type(value) is str else value
 
 
-def render(report: Report) -> str:
+def _sentence(text: str) -> Markup:
+    """A ledger's sentence, with what it puts between backticks as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(block(text)))))
+
+
+def _verdict_within(verdict: str, report: Report) -> str:
+    """Only a full run can show that a gateway conforms."""
+    return "unbroken" if verdict == "conformant" and report.scope != FULL_RUN else verdict
+
+
+@cache
+def _environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(TEMPLATES),
         autoescape=True,
@@ -91,20 +60,87 @@ def render(report: Report) -> str:
         finalize=_inert,
         trim_blocks=True,
         lstrip_blocks=True,
+        optimized=False,  # a template is compiled for one use, which the optimiser only makes slower
     )
     script, style = ((TEMPLATES / name).read_text(encoding="utf-8") for name in ("report.js", "report.css"))
-    subjects: dict[str, Counter[str]] = {}
-    for rule in report.rules:
-        subjects.setdefault(rule.id.partition(".")[0], Counter())[rule.status] += 1
-    return environment.get_template("report.html").render(
-        report=report,
-        subjects=subjects,
-        notes=notes_of(report),
-        translations=translation_table(report),
-        verdicts=verdicts_of_parts(report),
+    environment.filters |= {
+        "sentence": _sentence,
+        "duration": duration,
+        "counted": summary.counted,
+        "in_words": in_words,
+        "within": _verdict_within,
+        "kind_name": lambda kind: KIND_NAMES.get(kind, kind),
+        "word": lambda status: WORDS.get(status, status.capitalize()),
+    }
+    environment.globals.update(
         script=Markup(script),
         style=Markup(style),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        response_lines=response_lines,
-        positions=positions,
+        summary=summary,
+        coverage=coverage,
+        notes=notes,
+        kinds=get_args(MarkKind),
+        ticks=panes.ticks,
+        file_anchor=cards.file_anchor,
+        sources_that_fit=cards.sources_that_fit,
     )
+    return environment
+
+
+def _add_evidence(groups: list[list[FindingView]]) -> None:
+    """Every rule's first finding gets its evidence before any rule's second, for as long as there is room."""
+    used = 0
+    for finding in chain.from_iterable(zip_longest(*groups)):
+        if finding and finding.sides and used < ROOM_FOR_EXCERPTS:
+            template = _environment().get_template("evidence.html")
+            markup = template.render(finding=finding, has_room=used < ROOM_FOR_EXCHANGES)
+            finding.evidence = Markup(markup)
+            used += len(markup.encode())
+
+
+def render(report: Report) -> str:
+    rule_cards, client_findings = cards.cards_of(report), cards.client_findings(report)
+    _add_evidence([*(card.findings for card in rule_cards), client_findings])
+    statuses = {rule.name: coverage.overall_status(report, rule) for rule in report.rules}
+    counts = Counter(statuses.values())
+    template = _environment().get_template("report.html")
+    return template.render(
+        report=report,
+        headline=summary.headline(report),
+        cards=rule_cards,
+        broken=rule_cards[: len(notes.rules_to_show(report))],
+        client_findings=client_findings,
+        files=list(cards.files_that_fit(report)),
+        gaps=coverage.gaps_of(report),
+        statuses=statuses,
+        counts={status: counts[status] for status in WORDS if counts[status]},
+    )
+
+
+def render_matrix(table: Matrix) -> str:
+    return _environment().get_template("matrix.html").render(table=table)
+
+
+def render_diff(changes: compare.Diff) -> str:
+    sections = {}
+    for title, some in changes.sections.items():
+        report = changes.new if title in compare.OF_NEW_RUN else changes.old
+        sections[title] = [_card_of_change(report, title, change) for change in some]
+    table = Matrix([column_of(changes.old, "Old"), column_of(changes.new, "New")], [])
+    _add_evidence([card.findings for some in sections.values() for card in some])
+    return _environment().get_template("diff.html").render(diff=changes, sections=sections, table=table)
+
+
+def _card_of_change(report: Report, section: str, change: compare.Change) -> cards.Card:
+    anchor = "/".join(filter(None, [section.lower(), change.rule.name, change.model])).replace(" ", "-")
+    card = cards.card_of(report, change.rule, anchor, [example for example in change.examples if example.at])
+    card.status, card.model = compare.STATUSES[section], change.model
+    return card
+
+
+def write(path: Path, page: str) -> None:
+    """Write a comparison. It may replace an earlier one, but no other file."""
+    if path.exists() and _COMPARISON not in path.read_bytes():
+        raise InputError(f"{path} is not an earlier comparison, and would be overwritten; give another --html")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(page.encode())

@@ -22,8 +22,26 @@ class Note(NamedTuple):
         return f"{self.label}: {self.text}"
 
 
-def notes_of(report: Report, most: int | None = None) -> list[Note]:
-    """The gravest come last. With `most`, the rest of the information under each label is only counted."""
+def notes_of(report: Report) -> list[Note]:
+    """The gravest come last."""
+    return background_of(report) + causes_of(report)[::-1]
+
+
+def causes_of(report: Report) -> list[Note]:
+    """What fails the gate apart from broken rules, and then what limits the claim that the verdict makes."""
+    gate, run = report.gate, report.run
+    return [
+        *(Note("Waiver", text, "error") for text in gate.problems),
+        *(Note("Client", text, "error") for text in gate.client_problems),
+        *(Note("Incomplete", text, "warning") for text in report.incomplete),
+        *(Note("Unreadable", text, "error") for text in report.unreadable),
+        *(Note("Narrowed", text) for text in run.narrowed),
+        *(Note("Custom profile", text, "warning") for text in run.weakened),
+    ]
+
+
+def background_of(report: Report, most: int | None = None) -> list[Note]:
+    """With `most`, the rest of the information under each label is only counted."""
     notes = [*_on_models(report), *_on_coverage(report), *_on_contract(report.run), *_on_gate(report)]
     shown = []
     for label, group in groupby(notes, key=lambda note: note.label):
@@ -38,11 +56,11 @@ def _on_models(report: Report) -> Iterator[Note]:
     run = report.run
     for protocol, by_model in run.facts.items():
         for model, facts in by_model.items():
-            yield from (Note(f"Learned about {_model_name(report, protocol, model)}", fact) for fact in facts)
+            yield from (Note(f"Learned about {model_name(report, protocol, model)}", fact) for fact in facts)
     for result in report.models:
         lost = run.lost.get(result.protocol, {}).get(result.model, {})
         musts = {rule.id for rule in report.rules if rule.protocol == result.protocol and rule.level == "must"}
-        label = f"Required rules not tested on {_model_name(report, result.protocol, result.model)}"
+        label = f"Required rules not tested on {model_name(report, result.protocol, result.model)}"
         for rule, reason in lost.items():
             if rule in musts and result.outcomes[rule] == "not_applicable":
                 yield Note(label, f"{qualified(result.protocol, rule)} ({reason})", "warning")
@@ -50,7 +68,8 @@ def _on_models(report: Report) -> Iterator[Note]:
 
 def _on_coverage(report: Report) -> Iterator[Note]:
     run = report.run
-    yield from (Note("Narrowed", text) for text in run.narrowed)
+    if report.spend and (spent := report.spend.spent_on_reasoning):
+        yield Note("Reasoning", f"{spent} completions spent their whole cap on reasoning, which is legal")
     yield from (Note("Not served", f"{protocol} ({reason})") for protocol, reason in run.not_served.items())
     if run.also_served:
         served = " and ".join(run.also_served)
@@ -63,7 +82,6 @@ def _on_coverage(report: Report) -> Iterator[Note]:
 
 def _on_contract(run: Run) -> Iterator[Note]:
     yield from (Note("Plugin", f"{name}, SHA-256 {digest}") for name, digest in run.plugins.items())
-    yield from (Note("Custom profile", text, "warning") for text in run.weakened)
 
 
 def _on_gate(report: Report) -> Iterator[Note]:
@@ -71,16 +89,9 @@ def _on_gate(report: Report) -> Iterator[Note]:
     yield from (Note("Unused waiver", text) for text in gate.notes)
     for rule, reason in gate.hidden.items():
         yield Note("Undecided behind a waived or ignored rule", f"{rule} ({reason})", "warning")
-    yield from (Note("Unreadable", text, "error") for text in report.unreadable)
-    yield from (Note("Incomplete", text, "warning") for text in report.incomplete)
-    yield from (Note("Waiver", text, "error") for text in gate.problems)
-    if report.verdict == "nonconformant" and not gate.exit_code:
-        yield Note("Gate", "passed, since every failure is waived")
-    elif report.verdict == "conformant" and gate.failing:
-        yield Note("Gate", "failed, since warnings count as failures", "error")
 
 
-def _model_name(report: Report, protocol: str, model: str) -> str:
+def model_name(report: Report, protocol: str, model: str) -> str:
     return f"{model} ({protocol})" if len(report.protocols) > 1 else model
 
 
@@ -90,7 +101,7 @@ def verdicts_of_parts(report: Report) -> list[tuple[str, Verdict]]:
     if len(report.protocols) > 1:
         parts += [(each.protocol, each.verdict) for each in report.protocols]
     if len({each.model for each in report.models}) > 1:
-        parts += [(_model_name(report, each.protocol, each.model), each.verdict) for each in report.models]
+        parts += [(model_name(report, each.protocol, each.model), each.verdict) for each in report.models]
     return parts
 
 
@@ -103,10 +114,12 @@ def translation_table(report: Report) -> list[list[str]]:
 
 
 def rules_to_show(report: Report) -> list[RuleResult]:
-    """Every rule that failed or fails the gate: those that fail the gate first, and musts before shoulds."""
+    """Every rule that failed or fails the gate: those that fail the gate first, and waived ones last."""
     failing = report.gate.failing
     rules = [rule for rule in report.rules if rule.outcome == "fail" or rule.name in failing]
-    return sorted(rules, key=lambda rule: (rule.name not in failing, rule.level != "must"))
+    return sorted(
+        rules, key=lambda rule: (rule.name not in failing, rule.name in report.gate.waived, rule.level != "must")
+    )
 
 
 def leading_examples(report: Report, rule: RuleResult) -> list[Example]:
@@ -141,6 +154,7 @@ def _example_of(rule: RuleResult, alike: list[Sighting]) -> Example:
         actual=first.actual or first.kind,
         source=first.source,
         case=first.request.case,
+        cause=first.request.cause,
         model=first.request.model,
         place=first.place,
         kind=first.kind,

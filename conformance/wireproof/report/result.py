@@ -26,6 +26,13 @@ def qualified(protocol: str, rule: str) -> str:
     return rule if protocol == DEFAULT.name else f"{protocol}:{rule}"
 
 
+def status_for(outcome: Outcome, level: str) -> str:
+    """An outcome in a reader's words."""
+    if outcome == "fail" and level != "must":
+        return "warn"
+    return "untested" if outcome == "not_applicable" else outcome
+
+
 class Run(Struct, kw_only=True):
     """What the evidence cannot say of itself. With the evidence, it decides the whole report."""
 
@@ -202,9 +209,7 @@ class RuleResult(Struct, kw_only=True):
 
     @property
     def status(self) -> str:
-        """The outcome in a reader's words."""
-        words = {"fail": "fail" if self.level == "must" else "warn", "not_applicable": "untested"}
-        return words.get(self.outcome, self.outcome)
+        return status_for(self.outcome, self.level)
 
 
 class ModelResult(Struct):
@@ -252,6 +257,10 @@ class ClientResult(Struct, kw_only=True):
     reasons: list[str] = []  # sentences that explain the outcome, the gravest first
     version: str = ""  # the one that was measured
     basis: Literal["measured", "documented"] = "measured"
+
+    @property
+    def rule_names(self) -> list[str]:
+        return [qualified(self.protocol, rule) for rule in self.rules]
 
 
 class Speed(Struct, kw_only=True):
@@ -372,3 +381,5 @@ def _fill_in_first_layout(report: Report) -> None:
     report.protocols = [ProtocolResult(DEFAULT.name, report.verdict, report.exchanges)]
     for rule in report.rules:
         rule.sightings = [Sighting(request=RequestKind(model, case), place="", kind="") for model, case in rule.where]
+    for shown in report.exhibits:
+        shown.rows = [Row(part="frame", number=number, kinds=[], gist=data) for number, data in shown.frames.items()]
