@@ -13,5 +13,5 @@ fi
 if [ ! -d node_modules ]; then
   echo '{"private": true, "type": "module"}' > package.json
   PATH="$PWD/node/bin:$PATH" npm install --ignore-scripts --no-audit --no-fund \
-    openai ai zod @ai-sdk/openai-compatible @ai-sdk/openai @openai/codex opencode-ai @opencode-ai/plugin
+    openai ai zod @ai-sdk/openai-compatible @ai-sdk/openai @ai-sdk/anthropic @openai/codex opencode-ai @opencode-ai/plugin
 fi

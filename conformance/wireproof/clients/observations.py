@@ -15,3 +15,7 @@ def observe(reply: Reply) -> tuple[str, ...]:
         return (PLAIN, PLAIN_CALL) if reply.calls else (PLAIN,)
     seen: tuple[str, ...] = (STREAMED, STREAMED_CALL) if reply.calls else (STREAMED,)
     return (*seen, BYTE_ORDER_MARK) if reply.body.startswith(BOM) else seen
+
+
+def oddities(reply: Reply) -> tuple[str, ...]:
+    return (BYTE_ORDER_MARK,) if reply.body.startswith(BOM) else ()

@@ -136,7 +136,7 @@ class ProtocolResults:
         sightings = list(tally.sightings.values())
         for finding in self._whole_run.failed.get(result.id, ()):
             likeness = Likeness.of(finding)
-            examples.append(self._examples.of_finding(finding, likeness))
+            examples.append(self._examples.of_whole_run(finding, self._judge.samples.find(finding.other_source)))
             sightings.append(Sighting(request=RequestKind(), place=likeness.place, kind=likeness.kind))
         result.findings = [example for example in examples if not example.blocked_by]
         result.masked = [example for example in examples if example.blocked_by]

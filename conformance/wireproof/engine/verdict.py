@@ -12,6 +12,7 @@ from wireproof.engine.examine import CLIENT
 from wireproof.engine.examples import Examples
 from wireproof.engine.judge import Judge
 from wireproof.engine.results import ProtocolResults, verdict_of
+from wireproof.engine.translations import translations
 from wireproof.engine.weakening import weakened_rules
 from wireproof.errors import unknown
 from wireproof.report.folder import FAILING
@@ -108,11 +109,13 @@ def conclude(judge: Judge, run: Run) -> Report:
         client_examples=examples.of_tally(CLIENT, judge.client_faults),
         client_sources=list(judge.client_faults.sources),
         failing_list=FAILING if _are_lists_cut(judge) else "",
+        translations=translations(judge.accounting.survivals),
         spend=judge.accounting.spend if run.mode == "run" else None,
     )
     if run.mode == "replay":
         report.failing_files = {file: dict(counts) for file, counts in judge.failing.by_file.items()}
-    report.exhibits = examples.exhibits(judge.timelines)
+    report.exhibits = examples.exhibits(judge.samples.timelines)
+    report.speeds = examples.speeds(judge.samples.speeds())
     return report
 
 

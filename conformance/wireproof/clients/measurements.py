@@ -1,0 +1,73 @@
+"""What real clients did under each fault, as `tox -e clients` stores it in spec/clients/."""
+
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from wireproof.contract.folders import DATA
+
+FOLDER = DATA / "spec" / "clients"
+
+
+class Effect(Struct, frozen=True, array_like=True):
+    """`corrupts` is wrong text or calls. `misreports` is a wrong count, reason or class of error beside right ones."""
+
+    kind: Literal["fine", "misreports", "corrupts", "hangs", "raises"]
+    how: str = ""  # a phrase that follows the client's name
+    is_optional: bool = False  # it came only with an option that most applications do without
+
+    @property
+    def is_harm(self) -> bool:
+        return self.kind != "fine"
+
+    @property
+    def is_grave(self) -> bool:
+        return self.kind not in ("fine", "misreports") and not self.is_optional
+
+
+FINE = Effect("fine")
+
+
+class Sign(Struct, frozen=True, array_like=True, order=True):
+    """What wireproof sees of a fault: a finding, a rule alone, or with no rule an observation as its `place`."""
+
+    rule: str
+    place: str = ""
+    kind: str = ""
+
+
+class Trial(Struct, frozen=True, omit_defaults=True):
+    """One fault in one mode. A client that is in neither list was not exercised, or was skipped."""
+
+    fault: str
+    mode: Literal["plain", "streamed", ""] = ""  # none if no client's requests provoke it
+    signs: tuple[Sign, ...] = ()
+    fine: tuple[str, ...] = ()
+    harmed: dict[str, Effect] = {}
+
+    def effect_on(self, client: str) -> Effect | None:
+        return FINE if client in self.fine else self.harmed.get(client)
+
+
+class Heading(Struct):
+    versions: dict[str, str] = {}  # by client
+    skipped: dict[str, str] = {}  # by client: the faults that it was not served
+
+
+class Measurements(Struct):
+    heading: Heading
+    trials: list[Trial]
+
+
+def path_for(protocol: str) -> Path:
+    return FOLDER / f"{protocol}.jsonl"
+
+
+@cache
+def measurements_for(protocol: str) -> Measurements:
+    """The file's first line is its heading, and each other line is a trial."""
+    heading, _, trials = path_for(protocol).read_bytes().partition(b"\n")
+    return Measurements(msgspec.json.decode(heading, type=Heading), msgspec.json.Decoder(Trial).decode_lines(trials))
