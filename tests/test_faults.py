@@ -8,6 +8,7 @@ import os
 import pytest
 
 from conftest import demo, failing
+from pages import assert_places_are_marked
 from wireproof.contract import load_contract, load_contracts
 from wireproof.contract.profile import BUILT_IN
 from wireproof.protocols import PROTOCOLS
@@ -74,6 +75,7 @@ async def test_one_fault_trips_one_rule(fault, monkeypatch):
     assert rule.findings
     assert (report.verdict == "nonconformant") == (rule.level == "must")
     assert [problem for problem in report.incomplete if "bug" in problem] == []
+    assert_places_are_marked(report)
 
 
 @pytest.mark.parametrize("oddity", LEGAL, ids=name)

@@ -76,14 +76,23 @@ def serve(
 @click.command()
 @options.listening
 def upstream(host: str, port: int) -> None:
-    """Serve the scripted upstream by itself, so that a relay finding's curl line can be run again."""
+    """Serve the scripted upstream by itself, to run a relay finding's curl line again. It prints what it receives."""
     import asyncio
 
     from wireproof import serving
     from wireproof.reference.upstream import Upstream
+    from wireproof.report.text import line
+    from wireproof.wire.exchange import Request
+
+    provider = Upstream()
+
+    async def show_and_answer(request: Request) -> serving.Outgoing:
+        body = (request.body or b"").decode(errors="replace")
+        click.echo(line(f"{request.method} {request.url.partition('?')[0]} {body}"))
+        return await provider(request)
 
     async def answer() -> None:
-        async with serving.serve(Upstream(), serving.listen(host, port)) as url:
+        async with serving.serve(show_and_answer, serving.listen(host, port)) as url:
             click.echo(f"Serving the scripted upstream at {url}/v1")
             await asyncio.Event().wait()
 

@@ -163,7 +163,7 @@ def for_messages(prompt: Prompt) -> Json:
         for turn in turns
         if turn.role not in _INSTRUCTIONS and (blocks := _blocks(turn.parts))
     ]
-    fields = _sampling(prompt) | {
+    fields: Json = _sampling(prompt) | {
         "system": system or None,
         "messages": messages or [{"role": "user", "content": "."}],
         "max_tokens": model.MAX_OUTPUT if prompt.cap is None else prompt.cap,

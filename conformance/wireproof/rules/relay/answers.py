@@ -87,8 +87,12 @@ def _was_cut_by_gateway(seen: Relayed) -> bool:
 
 
 def _text(seen: Relayed, got: Choice, due: Choice) -> Check:
-    """A refusal may come back as text, and the other way round. Its own rule judges that."""
-    is_kept = _was_cut_by_gateway(seen) or got.text + got.refusal == due.text + due.refusal
+    """A refusal may come back as text, and filtered text as a refusal. Their own rule judges that."""
+    is_kept = (
+        _was_cut_by_gateway(seen)
+        or got.text in (due.text, due.text + due.refusal)
+        or (due.finish == "filtered" and got.refusal == due.text)
+    )
     if scripted(seen.reply).has_several_blocks:
         is_kept = "".join(got.text.split()) == "".join(due.text.split())
     if is_kept:

@@ -16,6 +16,15 @@ class Scripted(Struct, frozen=True, omit_defaults=True):
     issued_signatures: tuple[str, ...] = ()  # that the upstream gave in the turn which this request sends back
 
 
+class InRelayRun(Struct, frozen=True):
+    """It marks every request of a run with the scripted upstream, scripted or not."""
+
+
+def may_be_translated(reply: Reply) -> bool:
+    """Whether the answer is known to come from an upstream, whose protocol may not say all that the client's does."""
+    return reply.intent is not None and reply.intent.context.read(InRelayRun) is not None
+
+
 def scripted(reply: Reply) -> Scripted:
     return (reply.intent and reply.intent.context.read(Scripted)) or Scripted()
 

@@ -47,7 +47,7 @@ class Difference(Struct, frozen=True):
     sent_text: str = ""  # by which its place in the client's request is found
 
 
-_SUBJECTS = {
+_SUBJECTS: dict[type, str] = {
     Text: "messages",
     Image: "images",
     ToolCall: "past calls and results",
