@@ -3,6 +3,7 @@
 import json
 import sys
 
+import anthropic
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 from conftest import SHARED, failing, needs_shared
 from wireproof import Exchange, Request, Response, judge
 from wireproof.config import Settings
+from wireproof.contract import load_contracts
 from wireproof.conversation import (
     Image,
     Message,
@@ -26,7 +28,10 @@ from wireproof.engine.output import Output
 from wireproof.engine.replay import replay
 from wireproof.protocols import identify
 from wireproof.protocols.messages import PROTOCOL, grammar
+from wireproof.reference import admission
+from wireproof.reference.gateway import Reference
 from wireproof.reply import Reply
+from wireproof.serving import serve
 
 URL = "https://gateway.example/v1/messages"
 ASK = {"model": "m", "max_tokens": 50, "messages": [{"role": "user", "content": "Hi"}]}
@@ -372,3 +377,24 @@ def test_every_labelled_recording_and_capture_gets_its_verdict():
 def test_anthropics_own_traffic_gives_no_warning():
     report = replayed(*(path for path, entry in recordings().items() if entry["origin"] == "api.anthropic.com"))
     assert failing(report) <= {"identity.unique"}  # one source replaces its ids with the same placeholder
+
+
+async def test_the_official_sdk_works_against_the_reference_gateway():
+    tool = {"name": "get_weather", "input_schema": {"type": "object", "properties": {"city": {"type": "string"}}}}
+    asked = {"model": admission.CHAT_MODEL, "tools": [tool], "thinking": {"type": "adaptive"}}
+    history = [{"role": "user", "content": "How is the weather?"}]
+    async with (
+        serve(Reference(load_contracts("anthropic"))) as url,
+        anthropic.AsyncAnthropic(api_key=admission.KEY, base_url=url.removesuffix("/v1")) as client,
+    ):
+        counted = await client.messages.count_tokens(messages=history, **asked)
+        async with client.messages.stream(messages=history, max_tokens=50, **asked) as stream:
+            first = await stream.get_final_message()
+        result = {"type": "tool_result", "tool_use_id": first.content[-1].id, "content": "Cold."}
+        history += [{"role": "assistant", "content": first.content}, {"role": "user", "content": [result]}]
+        second = await client.messages.create(messages=history, max_tokens=50, **asked)
+        models = [model.id async for model in client.models.list()]
+    assert [block.type for block in first.content] == ["thinking", "tool_use"]
+    assert counted.input_tokens == first.usage.input_tokens
+    assert second.stop_reason == "end_turn"
+    assert admission.CHAT_MODEL in models

@@ -183,7 +183,7 @@ requirements:
   - id: usage.details-within-totals
     says: Thinking tokens are within the output tokens.
   - id: usage.start-input
-    says: '`message_start` has the real input count.'
+    says: '`message_start` has the real input count, or an estimate where the gateway is seen to relay.'
     level: should
     basis: inferred
     place: Streaming, event flow

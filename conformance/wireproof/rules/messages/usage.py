@@ -45,7 +45,8 @@ def _has_comparable_input(seen: MessageEvents) -> bool:
 @rule("usage.start-input", when=_has_comparable_input, after=_UNSOUND_COUNTS)
 def start_has_the_input_count(seen: MessageEvents) -> Findings:
     first, last = seen.answer.usages[0], seen.answer.usages[-1]
-    if first.input != last.input:
+    may_be_estimated = bool(first.input and seen.reply.exchange.upstream)  # an upstream may count only at the end
+    if first.input != last.input and not may_be_estimated:
         yield Finding(
             first.at("/input_tokens"), f"a prompt of {last.input}, as in frame {last.frame}", str(first.input)
         )
