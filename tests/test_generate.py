@@ -89,7 +89,7 @@ def test_each_call_has_an_id_of_its_own_and_one_result(profile, protocol):
         assert len(calls) == len(set(calls))
         assert sorted(calls) == sorted(results)
         assert len({tool.name for tool in prompt.tools}) == len(prompt.tools)
-        assert prompt.messages[-1].role == "user"
+        assert prompt.messages[-1].role != "tool"
 
 
 @each_contract

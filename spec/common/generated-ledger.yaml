@@ -1,7 +1,7 @@
 # Drawn requests that the protocol's owner accepts, and that no contract lists one by one.
 requirements:
   - id: accepts.histories
-    says: Every order and form of turns that agents send is accepted, with the fields that SDKs leave in a turn.
+    says: Every order and form of turns that agents send is accepted, with the nulls and other fields that SDKs leave in a request.
     level: should
     basis: inferred
     place: Request body, history

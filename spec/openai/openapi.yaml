@@ -198,6 +198,7 @@ components:
       oneOf:
         - type: string
           enum: [none, auto, required]
+        - type: "null"
         - type: object
           required: [type, function]
           properties:

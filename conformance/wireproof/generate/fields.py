@@ -76,6 +76,8 @@ def field_traits(writer: Writer, forms: ProtocolForms, carriers: Sequence[Trait]
         is_top_level = site.count("/") == 1
         takes_text = is_top_level or site in forms.text_sites  # inside a turn, text may have to be a real id
         values = [pair for form in field_forms for pair in _values(form, takes_text=takes_text).items()]
+        if is_top_level and any(form.get("type") == "null" for form in field_forms):  # as SDKs write an unset field
+            yield field_trait(site, "null", None, "refusable" if schema.is_optional(site) else "history", ())
         if not schema.is_optional(site):
             yield from (field_trait(site, label, value, "listed", requires) for label, value in values)
         elif is_top_level:

@@ -68,7 +68,7 @@ class Catalog:
     def allows(self, trait: Trait) -> bool:
         if any(fnmatchcase(trait.name, glob) for glob in self.forms.left_out):
             return False
-        if not self.has_tools and any(each.tools for each in with_required([trait])):
+        if not self.has_tools and any(each.tools or "/tools" in each.values for each in with_required([trait])):
             return False
         if any(self.schema.is_held_back(site) for site in trait.values):
             return False

@@ -54,7 +54,7 @@ def attach(exchanges: list[Exchange], config: pytest.Config) -> None:
     if not writes_allure(config):
         return
     for exchange in exchanges[:MOST_ATTACHED]:
-        shown = exhibit(Reply(exchange), set())
+        shown = exhibit(Reply(exchange))
         allure.attach(transcript(shown), line(shown.cause or shown.source), allure.attachment_type.TEXT)
 
 

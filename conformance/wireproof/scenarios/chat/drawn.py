@@ -8,7 +8,7 @@ from wireproof.wire.exchange import Json
 
 def _own_traits(writer: Writer, tool: Trait) -> list[Trait]:
     """The forms that the codec does not write, and what SDKs leave in a turn that they send back."""
-    return [*_text_forms(writer), *_call_forms(writer, tool)]
+    return [*_text_forms(writer), *_call_forms(writer, tool), *_unusual_requests(writer)]
 
 
 def _text_forms(writer: Writer) -> list[Trait]:
@@ -24,6 +24,21 @@ def _text_forms(writer: Writer) -> list[Trait]:
         Trait("text-end-marker", round=[user | {"content": "data: [DONE]"}, assistant]),
         Trait("named-speakers", "history", round=[user | {"name": "ada"}, assistant | {"name": "helper"}]),
         *(Trait(name, "history", round=[user, assistant | fields]) for name, fields in leftovers.items()),
+    ]
+
+
+def _unusual_requests(writer: Writer) -> list[Trait]:
+    """Requests with no user's turn to answer, and each way to say that there are no tools."""
+    user, assistant = writer.items(USER, ASSISTANT)
+    endings = {
+        "assistant-last": [user, assistant],
+        "assistant-only": [assistant],
+        "system-only": [user | {"role": "system"}],
+    }
+    return [
+        *(Trait(name, "refusable", ending=ending, is_alone=True) for name, ending in endings.items()),
+        Trait("empty-tools", "refusable", values={"/tools": [], "/tool_choice": None}, is_alone=True),
+        Trait("null-tools", "history", values={"/tools": None, "/tool_choice": None}, is_alone=True),
     ]
 
 
@@ -45,7 +60,7 @@ FORMS = ProtocolForms(
     own_traits=_own_traits,
     groups={"result-parts": "listed", "top_p=0": "inferred-bound"},
     left_out=("error-result", "result-image"),
-    most_valid=22,
+    most_valid=26,
     most_invalid=170,
     most_let_through=19,
     stated_bounds=("temperature=2",),

@@ -8,6 +8,16 @@ from wireproof.scenarios.registry import scenario
 from wireproof.wire.exchange import Context
 from wireproof.wire.values import as_text
 
+QUESTION = "Is JSON a data format? Be brief."
+_YES_OR_NO = {
+    "type": "object",
+    "properties": {"ok": {"type": "boolean"}},
+    "required": ["ok"],
+    "additionalProperties": False,
+}
+JSON_OBJECT = {"type": "json_object"}
+JSON_SCHEMA = {"type": "json_schema", "json_schema": {"name": "ok", "strict": True, "schema": _YES_OR_NO}}
+
 
 @scenario(
     "reasoning.efforts",
@@ -47,24 +57,17 @@ async def several_choices(gateway: Gateway) -> None:
 
 @scenario("features.logprobs", serves="features.logprobs", protocol="chat")
 async def logprobs(gateway: Gateway) -> None:
-    """Log probabilities."""
-    await gateway.both(gateway.ask(logprobs=True), "logprobs", kind="optional")
+    """Log probabilities, and then their alternatives under a JSON schema, where most tokens are impossible."""
+    plain, _ = await gateway.both(gateway.ask(logprobs=True), "logprobs", kind="optional")
+    if plain.ok:
+        constrained = gateway.ask(QUESTION, logprobs=True, top_logprobs=3, response_format=JSON_SCHEMA)
+        await gateway.send(constrained, "logprobs with response_format", kind="optional")
 
 
 @scenario("features.response-format", serves="features.response-format", protocol="chat")
 async def response_format(gateway: Gateway) -> None:
     """JSON mode and a schema, on a prompt that would not give JSON by itself."""
-    schema = {
-        "type": "object",
-        "properties": {"ok": {"type": "boolean"}},
-        "required": ["ok"],
-        "additionalProperties": False,
-    }
-    formats = [
-        {"type": "json_object"},
-        {"type": "json_schema", "json_schema": {"name": "ok", "strict": True, "schema": schema}},
-    ]
-    asks = [gateway.ask("Is JSON a data format? Be brief.", max_tokens=20, response_format=form) for form in formats]
+    asks = [gateway.ask(QUESTION, max_tokens=20, response_format=form) for form in (JSON_OBJECT, JSON_SCHEMA)]
     await together(gateway.both(ask, "response_format", kind="optional") for ask in asks)
 
 

@@ -78,3 +78,19 @@ legal(
     profile="openai",
     cases=CASES,
 )
+fault(
+    "refuses-null-temperature",
+    "accepts.histories",
+    "admit",
+    only(sent('"temperature":null'), refuse()),
+    "openai",
+    cases=CASES,
+)
+fault(
+    "500-without-user-turn",
+    "errors.no-5xx-on-bad-input",
+    "admit",
+    only(sent('"messages":[{"role":"assistant","content":"OK"}]'), refuse(500, "upstream_error")),
+    "openai",
+    cases=CASES,
+)
