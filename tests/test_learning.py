@@ -147,3 +147,13 @@ async def test_a_mistyped_fact_is_an_error(line, message):
     Path("wireproof.toml").write_text(f'[facts."*"]\n{line}')
     with pytest.raises(InputError, match=message):
         await live.run(Output("run", load_settings({"profile": "openai", "base_url": "http://127.0.0.1:1"})))
+
+
+async def test_a_small_cap_that_messages_refuses_is_a_finding_and_not_the_end_of_the_run():
+    def refuses_small_caps(turn):
+        if turn.is_completion and turn.prompt.cap < 16:
+            turn.refusal = Refusal(400, "invalid_request", "No.")
+
+    report = await run_against(reference("anthropic", refuses_small_caps), "anthropic")
+    assert report.verdict == "nonconformant"
+    assert len(failing(report)) == 1

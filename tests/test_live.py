@@ -201,8 +201,13 @@ async def test_an_upstream_that_nothing_reaches_is_incomplete(spare_port):
     assert "nothing reached the scripted upstream" in report.incomplete[0]
 
 
-async def test_all_tests_the_protocols_that_are_served_and_lists_the_others():
-    gateway = reference("openai", protocols=("chat", "messages"))
+@pytest.mark.parametrize("status", [404, 403])
+async def test_all_tests_the_protocols_that_are_served_and_lists_the_others(status):
+    def refuse_unknown_paths(turn):
+        if turn.operation == "unknown":
+            turn.refusal = Refusal(status, "no_route", f"There is no {turn.path}.")
+
+    gateway = reference("openai", refuse_unknown_paths, protocols=("chat", "messages"))
     report = await run_against(gateway, "openai", protocols=("all",), cases=MODES)
     assert report.gate.exit_code == 0
     assert [each.protocol for each in report.models] == ["chat", "messages"]
@@ -219,7 +224,7 @@ async def test_a_named_protocol_that_is_not_served_is_incomplete(protocols):
 
 async def test_a_protocol_that_is_served_and_down_spoils_no_other():
     def responses_is_closed(turn):
-        if turn.endpoint.name == "responses":
+        if turn.endpoint.name == "responses" and turn.is_completion:
             turn.refusal = Refusal(403, "forbidden", "No.")
 
     report = await run_against(reference("openai", responses_is_closed), "openai", protocols=("all",), cases=MODES)

@@ -10,6 +10,7 @@ from wireproof.live.retry import Conditions, RetryState, first_stage_alone, is_u
 from wireproof.live.waits import advised_wait, duration
 from wireproof.reply import Reply
 from wireproof.rules import Outcomes
+from wireproof.rules.common.answers import Excused
 from wireproof.wire.exchange import Context, Exchange, Intent, Request, Response
 
 REQUEST = Request("POST", "http://gateway.example/v1/chat/completions", {}, b'{"model": "m"}')
@@ -68,6 +69,7 @@ FINISHES = {
     "a trial's second failure": (answer(500, context=Context(trial=True)), at("shared", 1)),
     "another model that is out of service": (answer(503, other_model=True), at("shared", 1)),
     "another model's quota": (answer(429, "insufficient_quota", other_model=True), at("shared")),
+    "a control whose cap ran out": (answer(400, context=Context().with_details(Excused("the cap"))), at("control")),
     "a wrong key": (DENIED, at("first control")),
     "a wrong URL": (UNREACHABLE, at("first control")),
     "a wrong model": (REFUSED, at("first control")),

@@ -1,5 +1,7 @@
 """The command. Each subcommand imports its engine when it runs, so that --help is instant."""
 
+import atexit
+import gc
 import os
 import sys
 from typing import Any, NoReturn
@@ -14,12 +16,15 @@ from wireproof.errors import IncompleteError, InputError, describe_bug, interrup
 
 WRONG_USAGE = 2
 INCOMPLETE = 3
+OBJECTS_BETWEEN_COLLECTIONS = 50_000  # imports make many objects, and next to no garbage
 
 
 class _Main(click.Group):
     """Turns every failure into one line and an exit code other than 1, which is kept for a failed gate."""
 
     def main(self, *arguments: Any, **options: Any) -> Any:
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)  # the process is ending, so a last search for garbage would only delay that
         sys.stdout = tolerant(sys.stdout)
         sys.stderr = tolerant(sys.stderr)
         return super().main(*arguments, **options)

@@ -12,7 +12,7 @@ from typing import Any
 import httpx
 from msgspec.structs import replace
 
-from wireproof.config import Settings
+from wireproof.config import ALL, Settings
 from wireproof.contract import Contracts
 from wireproof.engine import live
 from wireproof.engine.output import Output, contracts_for
@@ -20,7 +20,7 @@ from wireproof.engine.verdict import contracts_under_test
 from wireproof.live.target import Target
 from wireproof.reference import admission, faults
 from wireproof.reference.gateway import Reference
-from wireproof.reference.relay import Relay
+from wireproof.reference.relay import MODELS, Relay
 from wireproof.rules import Outcomes
 from wireproof.scenarios import plan
 from wireproof.serving import listen, serve, url_of
@@ -53,6 +53,8 @@ async def demo(output: Output, fault_names: Iterable[str] = (), *, relay: bool =
         upstream = f"{url_of(listener)}/v1" if listener else ""
         async with reference(output.contracts, fault_names, upstream=upstream, **options) as url:
             output.settings = replace(output.settings, base_url=url)
+            if relay and ALL in output.settings.protocols and not output.settings.models:
+                output.settings = replace(output.settings, models=MODELS)  # one for each upstream protocol
             await live.run(output, admission.KEY, upstream_listener=listener)
 
 

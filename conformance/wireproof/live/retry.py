@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from wireproof.live.waits import advised_wait
 from wireproof.reply import DENIED, UNAVAILABLE, Reply
 from wireproof.rules import Outcomes
+from wireproof.rules.common.answers import Excused
 from wireproof.wire.values import as_text
 
 Stage = Literal[
@@ -77,7 +78,7 @@ def next_step(reply: Reply, state: RetryState) -> Step:
     """What to do after this reply to an attempt that was made in this state."""
     if reason := _reason_to_stop(reply, state.conditions):
         return Step(action="stop the run", state=state, reason=reason)
-    if state.stage == "control" and not reply.ok:
+    if state.stage == "control" and not (reply.ok or _is_excused(reply)):
         return _after_failed_control(reply, state)
     if not reply.failure or state.stage == "once" or reply.code in state.conditions.quota_codes:
         return _finish(state)
@@ -113,6 +114,11 @@ def is_unanswered(reply: Reply, outcomes: Outcomes) -> bool:
 def is_crash(reply: Reply) -> bool:
     """Whether the gateway failed, and not by an orderly sign of overload or by denying the key."""
     return bool(reply.failure) and not _is_overloaded(reply) and reply.status not in DENIED
+
+
+def _is_excused(reply: Reply) -> bool:
+    """Whether it was refused for a limit of the model's, which shows that the gateway works."""
+    return reply.intent is not None and reply.intent.context.read(Excused) is not None
 
 
 def _reason_to_stop(reply: Reply, conditions: Conditions) -> str:

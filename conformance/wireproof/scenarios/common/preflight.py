@@ -16,13 +16,14 @@ from wireproof.protocols.base import WireProtocol
 from wireproof.reply import Reply
 from wireproof.scenarios.learning import probes, refusals
 from wireproof.scenarios.learning.dialects import DIALECTS
-from wireproof.scenarios.learning.learner import ModelLearner
+from wireproof.scenarios.learning.learner import ENOUGH_TO_FINISH, ModelLearner
 from wireproof.scenarios.learning.models import RESOURCE_PREFIX, ModelList, says_not_chat
 from wireproof.wire.exchange import Context, Request
 
 MOST_TRIED = 8  # listed models, in search of one that chats
 POLL_INTERVAL = 0.5  # seconds, while the gateway starts
-ROUTE_TIMEOUT = 5  # seconds for the refusal that shows whether a path exists
+ROUTE_PROBE = SendOptions(retry=False, timeout=5)  # for the refusal that shows whether a path exists
+NO_SUCH_PATH = "/wireproof-no-such-path"
 PLAIN, STREAMED = MODES
 NO_SUCH_ROUTE = (404, 405, 501)
 MODEL_REFUSED = (400, 403, 404)  # after these, another listed model may do better
@@ -76,12 +77,12 @@ async def other_protocols_served(gateway: Gateway, others: list[WireProtocol]) -
             kind="optional",
             deniable=True,
             dispensable=True,
-            options=SendOptions(retry=False, timeout=ROUTE_TIMEOUT),
+            options=ROUTE_PROBE,
         )
         return reply.status in BODY_REFUSED
 
     routed = await together(is_routed(protocol.path) for protocol in others)
-    if any(routed) and await is_routed("/wireproof-no-such-path"):  # it reads the body before the path
+    if any(routed) and await is_routed(NO_SUCH_PATH):  # it reads the body before the path
         return []
     return [protocol.name for protocol, is_served in zip(others, routed, strict=True) if is_served]
 
@@ -92,7 +93,7 @@ class _Preflight:
         self._contract = contract
         self._schema = RequestSchema(contract)
         self._problems: dict[str, str] = {}  # by model
-        self._has_route = False
+        self._controls: list[Reply] = []  # each model's first
 
     async def prepare_named(self) -> Prepared:
         """The models that the user named, with every listed one for `all`. Control requests go one at a time."""
@@ -106,7 +107,7 @@ class _Preflight:
         opened += [await self._open_listed(model) for model in listed]
         ready = [(gateway, control) for gateway, control in opened if _answers(control)]
         if not ready:
-            return Prepared([], self._problems)
+            return await self._none_answered()
         models = models or await self._model_list(named)
         await together(self._learn(gateway, control, models) for gateway, control in ready)
         unavailable = {model: why for model, why in self._problems.items() if model in named or not says_not_chat(why)}
@@ -126,7 +127,7 @@ class _Preflight:
                 answering.append(gateway)
             elif control.status not in MODEL_REFUSED:
                 break
-        return Prepared(answering[:1]) if answering else Prepared([], self._problems)
+        return Prepared(answering[:1]) if answering else await self._none_answered()
 
     async def _learn(self, gateway: Gateway, control: Reply, models: ModelList) -> None:
         await probes.learn_features(gateway, control, models, self._session.settings.facts_for(gateway.model))
@@ -155,19 +156,38 @@ class _Preflight:
         if refused := refusals.named_parameter(control, DIALECTS[gateway.protocol.name].defaults):
             del gateway.facts.defaults[refused]
             control = await self._first_control(gateway)
-        if _lacks_route(control) and not self._has_route:
-            raise NotServedError(_diagnosis(self._session, control) or self._no_route(control))
+        if control.status == 400 and DIALECTS[gateway.protocol.name].least_cap_cause:
+            control = await self._retry_with_larger_cap(gateway, control)
         if problem := _diagnosis(self._session, control):
-            raise IncompleteError(problem)
-        self._has_route = True
+            raise NotServedError(problem) if control.is_web_page else IncompleteError(problem)
+        self._controls.append(control)
         if not _answers(control):
             self._problems[model] = f"{target.name} did not answer a plain request for {model}: {control.gist}"
         elif self._session.budget.limits_tokens:
             await probes.check_cap(gateway, PLAIN)
         return gateway, control
 
-    def _no_route(self, control: Reply) -> str:
-        return f"{self._session.target.name}{self._contract.protocol.path} gave {control.gist}"
+    async def _retry_with_larger_cap(self, gateway: Gateway, refused: Reply) -> Reply:
+        """A gateway that refuses small caps can still be tested. A case of the protocol's reports the refusal."""
+        gateway.facts.least_cap = max(gateway.facts.least_cap, ENOUGH_TO_FINISH)
+        control = await self._first_control(gateway)
+        return control if control.ok else refused
+
+    async def _none_answered(self) -> Prepared:
+        """Why each model failed. Raises if the reason is that the protocol has no endpoint."""
+        first = self._controls[0]
+        if all(map(_lacks_route, self._controls)) or await self._refuses_any_path_alike(first):
+            raise NotServedError(f"{self._session.target.name}{self._contract.protocol.path} gave {first.gist}")
+        return Prepared([], self._problems)
+
+    async def _refuses_any_path_alike(self, control: Reply) -> bool:
+        """Some gateways answer a path that they lack with a 400 or 403. It matters only where `all` may skip one."""
+        if ALL not in self._session.settings.protocols or control.status not in MODEL_REFUSED:
+            return False
+        gateway = self._gateway(control.model)
+        why = {"kind": "optional", "deniable": True, "dispensable": True}
+        other = await gateway.send(control.sent, "control", path=NO_SUCH_PATH, options=ROUTE_PROBE, **why)
+        return other.gist.replace(NO_SUCH_PATH, gateway.protocol.path) == control.gist
 
     async def _first_control(self, gateway: Gateway) -> Reply:
         if self._session.budget.limits_tokens:  # only a stream can be dropped if its cap does not hold
@@ -199,9 +219,7 @@ def _answers(control: Reply) -> bool:
 
 def _lacks_route(control: Reply) -> bool:
     """Whether a first request met no endpoint. A 404 that speaks of a model or a deployment came from one."""
-    if control.status == 200:
-        return control.is_web_page
-    is_about_model = re.search("model|deployment", control.gist, re.IGNORECASE) and not control.is_web_page
+    is_about_model = re.search("model|deployment", control.gist, re.IGNORECASE)
     return control.status in NO_SUCH_ROUTE and not is_about_model
 
 

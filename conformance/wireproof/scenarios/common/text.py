@@ -1,7 +1,5 @@
 """Ordinary answers: both modes, Unicode, timing and concurrency."""
 
-from collections.abc import Awaitable, Callable
-
 from wireproof.conversation import Message
 from wireproof.generate import samples
 from wireproof.live.gateway import Gateway, together
@@ -58,8 +56,3 @@ async def abandon(gateway: Gateway) -> None:
     request = gateway.write(LONG, cap=32, stream=True)
     hang_up = SendOptions(retry=False, abandon=True)
     await gateway.ask_after(lambda: gateway.send(request, "abandon", options=hang_up, dispensable=True), ABANDONED)
-
-
-async def ask_after(gateway: Gateway, hang_up: Callable[[], Awaitable[object]]) -> None:
-    """Hang up, and then send the plainest request. A failure counts only if it comes in every round."""
-    await gateway.ask_after(hang_up, ABANDONED)

@@ -30,7 +30,7 @@ class Dialect:
     untranslatable: tuple[str, ...] = ()  # essential, and excused only in front of the scripted upstream
     companions: dict[str, str] = field(default_factory=dict)  # by parameter: one that is invalid without it
     cap_alias: str = ""
-    may_raise_cap: bool = True  # whether a model may insist on more than the protocol's least cap
+    least_cap_cause: str = ""  # where every model must take the least cap: the request that tests this
     defaults: Json = field(default_factory=dict)  # sent with every request, unless the gateway refuses them
     shorten_call_ids: Rewrite = _unchanged
     close_turn: Rewrite = _unchanged
@@ -92,7 +92,7 @@ DIALECTS = {
         essential=(),
         untranslatable=("stop_sequences",),
         effort_fields=("thinking", "output_config"),
-        may_raise_cap=False,
+        least_cap_cause="cap of 1",
     ),
 }
 
