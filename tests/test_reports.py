@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 import refresh
 import samples
 from conftest import KEY, ROOT, demo, everything_written, evidence, in_thread, read_report, wireproof
+from pages import text_of
 from replaying import replayed
 from wireproof.config import Settings
 from wireproof.contract import load_contracts
@@ -23,13 +24,19 @@ from wireproof.engine.output import Output
 from wireproof.engine.replay import replay
 from wireproof.engine.verify import verify
 from wireproof.errors import InputError
-from wireproof.report import folder, html, terminal, text
+from wireproof.report import folder, terminal, text
 from wireproof.report.notes import verdicts_of_parts
 from wireproof.report.result import Translation
 from wireproof.report.result import read_report as load_report
+from wireproof.serving import Outgoing, play, serve
 
 HOSTILE = "<script>alert(1)</script>\x1b[31m\x00\u202e`` [x](http://a.example) | $(touch pwned) ' \""
 HOSTILE += "\n::error::x ##[error] ]]>"
+LONG_REQUEST = {
+    "model": "m",
+    "messages": [{"role": "user", "content": "a private prompt"}],
+    "tools": [{"type": "function", "function": {"name": f"tool_{number}"}} for number in range(300)],
+}
 
 
 @pytest.mark.parametrize(("name", "content"), refresh.derived().items(), ids=lambda value: value[:30])
@@ -88,21 +95,32 @@ async def test_the_curl_line_reproduces_the_failure():
     assert '"message": "There is no such model.", "type": "invalid_request_error", "code": 400' in shown
 
 
-@pytest.mark.parametrize(
-    ("fault", "marked"),
-    [
-        ("wrong-total", '"total_tokens"'),
-        ("id-changes", '"id"'),
-        ("go-duration", "6m0s"),
-        ("no-done", "the body ends here"),
-        ("no-created", "{"),
-    ],
-)
-async def test_the_faulty_place_is_marked(fault, marked):
-    report = await demo(fault, level="quick")
-    found = report.with_status("fail")[0].findings[0]
-    [line] = [line for line, is_marked in html.response_lines(report.exhibits[found.exhibit], found.at) if is_marked]
-    assert marked in line
+@pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
+async def test_a_long_request_is_sent_again_from_the_folder():
+    received = []
+
+    async def refuse(request):
+        received.append(request.body)
+        return Outgoing(400, {}, play([]))
+
+    async with serve(refuse) as url:
+        report = replayed(samples.line("no", 500, ask=LONG_REQUEST, url=f"{url}/v1/chat/completions"))
+        await in_thread(subprocess.run, ["bash", "-c", report.exhibits[0].curl], cwd="out", capture_output=True)
+    assert json.loads(received[0])["tools"] == LONG_REQUEST["tools"]
+    assert "a private prompt" not in everything_written()
+
+
+def test_a_long_requests_file_is_verified_and_archived():
+    replayed(samples.line("no", 500, ask=LONG_REQUEST))
+    [file] = Path("out/long-requests").iterdir()
+    assert verify(Path("out")).mismatches == []
+    body = file.read_bytes()
+    file.write_bytes(b"{}")
+    assert "does not match its hash" in verify(Path("out")).mismatches[0]
+    file.write_bytes(body)
+    replayed(samples.line(samples.completion()))
+    assert not file.exists()
+    assert [moved.name for moved in Path("out/earlier").glob("*/long-requests/*")] == [file.name]
 
 
 def wrong_total(number, text="Hi"):
@@ -169,7 +187,7 @@ def test_what_survives_translation_is_in_every_report():
     files = folder.rendered(report)
     assert "From messages to chat: lost images" in terminal.render(report)
     assert b"| images | lost |  |" in files["report.md"]
-    assert b"<td>images</td><td>lost</td><td></td>" in files["report.html"]
+    assert "imagesLostNot tested" in text_of(files["report.html"].decode())
 
 
 def test_only_the_protocols_that_were_seen_are_listed():

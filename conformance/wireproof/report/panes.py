@@ -88,7 +88,7 @@ def _passage(text: str, span: Span | None) -> Passage:
     lines = text.split("\n")
     parts = (lines[: span.first], lines[span.first : span.last + 1], lines[span.last + 1 :])
     before, marked, after = ("\n".join(part) for part in parts)
-    return Passage(before, marked or "(empty)", after, span.note)
+    return Passage(before, marked if marked.strip() else "(blank)", after, span.note)
 
 
 def _shortened(passage: Passage) -> Passage:

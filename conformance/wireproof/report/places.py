@@ -101,7 +101,8 @@ def _clue(words: str) -> str:
 
 def _quoted_header(headers: Headers, words: str) -> str:
     clue = _clue(words)
-    return next((name for name, value in headers.items() if clue and clue in value), "")
+    holding = (name for name, value in headers.items() if (clue and clue in value) or f'"{value}"' in words)
+    return next(holding, "")
 
 
 def _quoted_pointer(value: Any, words: str) -> str:
