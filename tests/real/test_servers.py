@@ -89,9 +89,17 @@ def test_litellm(spare_port):
     with started(
         SERVERS / "litellm/bin/litellm", "--config", "litellm.yaml", "--host", "127.0.0.1", "--port", port, **env
     ):
-        report = run(port, upstream_port=upstream, models=("scripted",))
+        models = ("via-chat", "via-responses", "via-messages")
+        report = run(port, upstream_port=upstream, models=models, protocols=("all",))
     assert broken(report, "fail") >= {"errors.envelope", "errors.no-5xx-on-bad-input", "auth.key-required"}
-    assert "relay.answer-intact" in broken(report, "pass")
+    pairs = {(each.client, each.upstream): each.subjects for each in report.translations}
+    assert len(pairs) == 9
+    assert {subjects["system prompt"] for subjects in pairs.values()} == {"kept"}
+    assert pairs["chat", "chat"]["failure: an early end"] == "lost"
+    assert pairs["chat", "responses"]["stops"] == "lost"
+    assert pairs["messages", "chat"]["stops"] == "lost"
+    assert pairs["messages", "responses"]["failure: a failed response"] == "lost"
+    assert pairs["messages", "messages"]["effort"] == "lost"
 
 
 def test_portkey(spare_port):

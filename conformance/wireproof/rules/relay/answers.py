@@ -145,17 +145,23 @@ def _count(got: Usage, due: Usage, name: str, subject: str, words: str) -> Check
 @comparison("relay.usage-details", after=AFTER_THE_ANSWER)
 def usage_details(seen: Relayed) -> Checks:
     got, due = seen.reply.usage, seen.upstream.usage
-    if not (_choices(seen) and got) or _was_cut_by_gateway(seen):
+    if not _choices(seen) or _was_cut_by_gateway(seen):
         return
-    if due is None:
-        if seen.reply.protocol.name == "chat":  # the others cannot leave usage out
-            loss = across(got.at(), "body", "no usage, since the upstream gave none", preview(got.native))
-            yield Check("absent usage", None if got.input or got.output else loss)
+    if seen.intent.cause == "no-usage" and not due and seen.reply.protocol.name == "chat":
+        yield _absent_usage(got)
+    if not (got and due):
         return
     if due.cached:
         yield from _count(got, due, "cached", "cached tokens", "cached tokens")
     if due.reasoning and (seen.reply.protocol.name != "messages" or not seen.is_translated):  # few servers have it
         yield from _count(got, due, "reasoning", "reasoning tokens", "reasoning tokens")
+
+
+def _absent_usage(got: Usage | None) -> Check:
+    """Only Chat can leave usage out. An estimate is as good."""
+    if got is None or got.input or got.output:
+        return Check("absent usage")
+    return Check("absent usage", across(got.at(), "body", "no usage, as the upstream gave none", preview(got.native)))
 
 
 @comparison("relay.cap-kept", after=[*AFTER_THE_ANSWER, "relay.request-intact"])
