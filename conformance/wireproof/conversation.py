@@ -200,6 +200,7 @@ class Answer(Struct, gc=False, kw_only=True):
     choices: Sequence[Choice] = ()
     usage: Usage | None = None
     failure: str = ""  # for a plain body that reports, under status 200, that the answer failed
+    used_hosted_tools: bool = False  # the server ran tools of its own, which may spend past the cap
     native: Json = {}  # the body, or the object in a stream that holds the id and the model
     native_frame: int = 0
     native_pointer: str = ""

@@ -1,5 +1,6 @@
 """The schema of a stream's events, where each kind of event is a branch of a union with its own `type`."""
 
+from collections.abc import Callable
 from typing import Any
 
 from wireproof.contract.schema import Schema, Violation
@@ -18,9 +19,14 @@ class TypedEvents:
         self.source = source
         self.types = _types(source, source["$defs"])
         self._by_type: dict[str, Schema] = {}
+        self._accepts_by_type: dict[str, Callable[[Any], bool]] = {}
 
     def accepts(self, value: Any) -> bool:
-        return self._schema_for(value).accepts(value)
+        try:
+            accepts = self._accepts_by_type[value[TAG]]
+        except (KeyError, TypeError):  # the first event of its type, or one with no known type
+            accepts = self._schema_for(value).accepts
+        return accepts(value)
 
     def violations(self, value: Any) -> list[Violation]:
         return self._schema_for(value).violations(value)
@@ -33,6 +39,7 @@ class TypedEvents:
             definitions = self.source["$defs"]
             branch = _narrowed({"allOf": self.source["allOf"]}, name, definitions)
             self._by_type[name] = Schema(branch | {"$defs": _reachable(branch, definitions)})
+            self._accepts_by_type[name] = self._by_type[name].accepts
         return self._by_type[name]
 
 

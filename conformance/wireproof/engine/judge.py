@@ -10,6 +10,7 @@ from wireproof.engine.failing import FailingExchanges
 from wireproof.engine.identity import is_restated
 from wireproof.engine.samples import Samples
 from wireproof.engine.tally import Fetch, Occurrence, Tally
+from wireproof.reply import Reply
 from wireproof.report.result import RequestKind, qualified
 from wireproof.rules import Outcomes
 from wireproof.rules.history import History
@@ -64,7 +65,7 @@ class Judge:
         for exchange, examined in zip(exchanges, self.examiner.examine_all(exchanges), strict=True):
             self._take(exchange, examined)
 
-    def merge(self, note: Note, fetch: Fetch) -> Outcomes:
+    def merge(self, note: Note, fetch: Fetch, reply: Reply | None = None) -> Outcomes:
         """Take in an examined exchange, in order, and return what the rules that compare exchanges made of it."""
         self.exchanges += 1
         self.observed[note.protocol, note.observed] += 1
@@ -75,7 +76,7 @@ class Judge:
         if compared.failed or compared.undecided or compared.crashed:
             self._record(note, compared, fetch)
         if note.streamed or note.trace.receipt is False:
-            self.samples.add(note, fetch)
+            self.samples.add(note, fetch, reply)
         self._recent.append((note.trace.source, fetch))
         return compared
 
@@ -106,7 +107,7 @@ class Judge:
         reply, outcomes = examined
         note = self.examiner.note(reply, outcomes)
         self.passes[note.protocol, note.model, tuple(outcomes.passed)] += 1
-        compared = self.merge(note, lambda: exchange)
+        compared = self.merge(note, lambda: exchange, reply)
         outcomes.failed = compared.failed
         if reply.intent:
             self._count_decided(note, [*outcomes.passed, *compared.passed], compared)

@@ -24,7 +24,8 @@ class Samples:
         self._paces: dict[tuple[str, str], list[Pace | None]] = defaultdict(list)  # by protocol and model
         self._without_receipt: dict[tuple[str, bool], Exchange] = {}  # the first, by protocol and by whether streamed
 
-    def add(self, note: Note, fetch: Fetch) -> None:
+    def add(self, note: Note, fetch: Fetch, reply: Reply | None) -> None:
+        """`reply` is None if the exchange was parsed in another process."""
         if note.trace.receipt is False and (note.protocol, note.streamed) not in self._without_receipt:
             self._without_receipt[note.protocol, note.streamed] = fetch()
         if not note.streamed:
@@ -34,7 +35,7 @@ class Samples:
         if not (wants_timeline or wants_pace):
             return
         contract = self._contracts[note.protocol]
-        reply = Reply(fetch(), contract.protocol)
+        reply = reply or Reply(fetch(), contract.protocol)
         if wants_timeline:
             self._timelines_by_protocol[note.protocol] += 1
             self.timelines.append(timeline_of(reply, contract.profile.receipt_field))

@@ -23,16 +23,17 @@ from wireproof.wire.exchange import Exchange
 __all__ = ["STDIN", "batches", "exchanges", "find_files", "label_of"]
 
 STDIN = "stdin"
-BATCH = 1 << 20  # characters
+BATCH = 1 << 20  # bytes
+LINE_BATCH = 1 << 18  # bytes in a log's batches after the first; what they parse into fits the processor's cache
 BUFFER = 1 << 16  # bytes
 LIMIT = 64 << 20  # one line, or one file that must be read whole
 GZIP_RATIO = 500  # real logs shrink far less, so past LIMIT this marks a bomb
 
-_HAR = re.compile(r'\s*\{\s*"log"\s*:\s*\{\s*"(?:version|creator|browser|pages|entries|comment|_)')
-_CASSETTE = re.compile(r"^(?:http_)?interactions:\r?\n(?=( *)- )", re.MULTILINE)
-_YAML_ANCHOR = re.compile(r"[:-] &\w+\s")
-_ARRAY = re.compile(r"\s*\[\s*\{")
-_LINES = re.compile(r'\s*+(\{"(format|request|response)"[^\n]*\}[ \r]*(\n|\Z)|[^\[\n][^\n]*+\n\s*+(?<=\n)\{")')
+_HAR = re.compile(rb'\s*\{\s*"log"\s*:\s*\{\s*"(?:version|creator|browser|pages|entries|comment|_)')
+_CASSETTE = re.compile(rb"^(?:http_)?interactions:\r?\n(?=( *)- )", re.MULTILINE)
+_YAML_ANCHOR = re.compile(rb"[:-] &\w+\s")
+_ARRAY = re.compile(rb"\s*\[\s*\{")
+_LINES = re.compile(rb'\s*+(\{"(format|request|response)"[^\n]*\}[ \r]*(\n|\Z)|[^\[\n][^\n]*+\n\s*+(?<=\n)\{")')
 
 
 class _Hashing(io.RawIOBase):
@@ -47,11 +48,10 @@ class _Hashing(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self._file.read1(len(buffer))
-        buffer[: len(data)] = data
-        self.count += len(data)
-        self.digest.update(data)
-        return len(data)
+        size: int = self._file.readinto1(buffer)
+        self.count += size
+        self.digest.update(buffer[:size])
+        return size
 
     def digest_of_all(self) -> str:
         """The SHA-256 of the whole file, even if reading stopped at some damage."""
@@ -81,6 +81,22 @@ class _Inflating(io.RawIOBase):
         if self._count > max(LIMIT, GZIP_RATIO * self._packed.count):
             raise InputError(f"it expands past the limit of {GZIP_RATIO} times its size")
         return len(data)
+
+
+class _Recoding:
+    """Reads text of another encoding as UTF-8, and without its byte order mark."""
+
+    def __init__(self, stream: io.BufferedReader, encoding: str) -> None:
+        self._text = io.TextIOWrapper(stream, encoding, "surrogateescape", newline="\n")
+
+    def read(self, size: int) -> bytes:
+        return self._text.read(size).encode(errors="surrogateescape")
+
+    def readline(self, size: int) -> bytes:
+        return self._text.readline(size).encode(errors="surrogateescape")
+
+
+_Utf8 = io.BufferedReader | _Recoding
 
 
 class _NoRecordingError(Exception):
@@ -118,7 +134,7 @@ def _batches_of(raw: _Hashing, name: str, named: bool) -> Iterator[Batch]:
     encoding = json.detect_encoding(stream.peek())
     if not (named or _may_be_recording(name, stream.peek(), encoding)):
         raise _NoRecordingError
-    text = io.TextIOWrapper(stream, encoding, "surrogateescape", newline="\n")
+    text = stream if encoding == "utf-8" else _Recoding(stream, encoding)
     is_verbatim = not inflating and encoding == "utf-8" and label == name and Path(name).is_file()
     offset, is_empty = 0, True
     for batch in _split(label, text):
@@ -140,17 +156,13 @@ def _may_be_recording(name: str, head: bytes, encoding: str) -> bool:
     return recognition.may_be_recording(name, head.decode(encoding, errors="replace").encode())
 
 
-def _encode(text: str) -> bytes:
-    return text.encode(errors="surrogateescape")
+def _next_block(text: _Utf8, size: int) -> bytes:
+    """About so many bytes, up to the end of a line."""
+    return text.read(size) + text.readline(LIMIT)
 
 
-def _next_block(text: io.TextIOWrapper) -> str:
-    """About one batch of text, up to the end of a line."""
-    return text.read(BATCH) + text.readline(LIMIT)
-
-
-def _split(name: str, text: io.TextIOWrapper) -> Iterable[Batch]:
-    block = _next_block(text)
+def _split(name: str, text: _Utf8) -> Iterable[Batch]:
+    block = _next_block(text, BATCH)
     if _HAR.match(block):
         return _har_batches(name, block, text)
     if _holds_lines(name, block):
@@ -158,53 +170,52 @@ def _split(name: str, text: io.TextIOWrapper) -> Iterable[Batch]:
     block += text.read(LIMIT)
     if len(block) > LIMIT:
         raise InputError(f"larger than the limit of {LIMIT >> 20} MiB; only JSON Lines and HAR may be larger")
-    return _cassette_batches(name, block) or [Batch(name, "whole", _encode(block))]
+    return _cassette_batches(name, block) or [Batch(name, "whole", block)]
 
 
-def _holds_lines(name: str, block: str) -> bool:
+def _holds_lines(name: str, block: bytes) -> bool:
     if recognition.suffix_of(name) in (".jsonl", ".ndjson"):
         return not _ARRAY.match(block)
-    return _LINES.match(block) is not None and not recognition.is_transcript(_encode(block[:BUFFER]))
+    return _LINES.match(block) is not None and not recognition.is_transcript(block[:BUFFER])
 
 
-def _line_batches(name: str, block: str, text: io.TextIOWrapper) -> Iterator[Batch]:
+def _line_batches(name: str, block: bytes, text: _Utf8) -> Iterator[Batch]:
     first = 1
     while block:
-        data = _encode(block)
-        following = first + data.count(b"\n")
+        following = first + block.count(b"\n")
         if len(block) >= LIMIT:
             raise InputError(f"line {following} is longer than the limit of {LIMIT >> 20} MiB")
-        yield Batch(name, "lines", data, first)
-        first, block = following, _next_block(text)
+        yield Batch(name, "lines", block, first)
+        first, block = following, _next_block(text, LINE_BATCH)
 
 
-def _cassette_batches(name: str, text: str) -> list[Batch]:
+def _cassette_batches(name: str, text: bytes) -> list[Batch]:
     """A large YAML cassette as several small ones, since PyYAML needs 20 times a document's size in memory."""
     opening = _CASSETTE.search(text, 0, BUFFER)
     if not opening or len(text) <= BATCH or _YAML_ANCHOR.search(text):  # an anchor may be used anywhere
         return []
-    next_entry = f"\n{opening[1]}- "
+    next_entry = b"\n%s- " % opening[1]
     parts, start, first = [], opening.end(), 1
-    lines_before = text.count("\n", 0, start)
+    lines_before = text.count(b"\n", 0, start)
     while start < len(text):
         end = text.find(next_entry, start + BATCH) + 1 or len(text)
         part = text[start:end]
-        blank_lines = "\n" * lines_before  # they keep a syntax error's line number right
-        parts.append(Batch(name, "whole", _encode(f"interactions:{blank_lines}{part}"), first))
+        blank_lines = b"\n" * lines_before  # they keep a syntax error's line number right
+        parts.append(Batch(name, "whole", b"interactions:" + blank_lines + part, first))
         first += part.count(next_entry) + 1
-        lines_before += part.count("\n")
+        lines_before += part.count(b"\n")
         start = end
     return parts
 
 
-def _har_batches(name: str, block: str, text: io.TextIOWrapper) -> Iterator[Batch]:
+def _har_batches(name: str, block: bytes, text: _Utf8) -> Iterator[Batch]:
     import ijson
 
     entries, first = ijson.sendable_list(), 1
     parser = ijson.items_coro(entries, "log.entries.item")
     try:
         while block:
-            parser.send(_encode(block))
+            parser.send(block)
             if entries:
                 yield Batch(name, "har", entries[:], first)
                 first += len(entries)

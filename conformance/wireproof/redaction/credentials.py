@@ -33,6 +33,8 @@ _SET_COOKIE = re.compile(r'(?:^|,\s*)[^=;,\s]+="?([^;,"]*)')
 
 # A JSON field that is named like a credential. Its quotes are escaped where the JSON is itself inside a string.
 _FIELD_ENDINGS = (b"key", b"secret", b"password", b"token", b"authorization", b"connection_string")
+# Read backwards, such a field starts with its colon, and a search for one fixed character is several times as quick.
+_FIELD_ENDING_BACKWARDS = re.compile(rb':\s*+"\\*+((?i:%s))' % b"|".join(ending[::-1] for ending in _FIELD_ENDINGS))
 _FIELD_NAME = re.compile(
     rb"(?:(?:api|access|secret|private|subscription|virtual|master)[-_]?key|secret|password|authorization"
     rb"|connection_string|(?:access|auth|authorization|session|refresh|bearer|api|id)[-_]?token)$"
@@ -110,15 +112,12 @@ def header_secrets(name: str, value: str) -> list[str]:
 
 def json_secrets(data: bytes) -> list[str]:
     """The values of the fields that are named like credentials, at any depth. The JSON may be damaged."""
-    lowered, found = data.lower(), []
-    for ending in _FIELD_ENDINGS:
-        position = lowered.find(ending)
-        while position >= 0:
-            name_end = position + len(ending)
-            value = _FIELD_VALUE.match(data, name_end)
-            if value and _is_credential(lowered[max(name_end - _LONGEST_FIELD_NAME, 0) : name_end], value[1]):
-                found.append(value[1].replace(b"\\", b"").decode(errors="replace"))
-            position = lowered.find(ending, name_end)
+    found = []
+    for ending in _FIELD_ENDING_BACKWARDS.finditer(data[::-1]):
+        name_end = len(data) - ending.start(1)
+        value = _FIELD_VALUE.match(data, name_end)
+        if value and _is_credential(data[max(name_end - _LONGEST_FIELD_NAME, 0) : name_end].lower(), value[1]):
+            found.append(value[1].replace(b"\\", b"").decode(errors="replace"))
     return found
 
 

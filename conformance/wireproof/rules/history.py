@@ -1,7 +1,7 @@
 """Views that compare exchanges. Each exchange leaves a small trace, and a bounded window remembers them."""
 
 from collections import Counter, deque
-from hashlib import blake2b
+from hashlib import sha256
 from typing import Generic, TypeVar
 
 import msgspec
@@ -69,7 +69,7 @@ def _note_answer(reply: Reply, trace: Trace) -> None:
     modeless.pop("stream", None)
     modeless.pop("stream_options", None)
     choice = reply.choices[0]
-    trace.twin = blake2b(_encode(modeless), digest_size=12).digest()
+    trace.twin = sha256(_encode(modeless)).digest()
     trace.input_tokens, trace.output_tokens = reply.input_tokens, reply.output_tokens
     trace.text = choice.text[:TEXT_KEPT]
     trace.garbled = "\ufffd" in choice.text.rstrip("\ufffd")  # a cap may cut the last character in half

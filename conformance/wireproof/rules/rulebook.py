@@ -21,6 +21,7 @@ from wireproof.rules.views import Evidence
 
 TYPO_LIKENESS = 0.85  # of an id to a known one, from 0 to 1
 MOST_FINDINGS = 20  # from one rule on one exchange
+_NOTHING = Undecided("")  # stands for no result at all
 # A rule as a tuple, which is quicker to unpack: its id, its view's position, `when`, `check`, and its blockers.
 _Step = tuple[str, int, Callable[[Any], object] | None, Callable[[Any], Findings], frozenset[str]]
 
@@ -80,29 +81,28 @@ class Rulebook:
 
     def apply(self, views: Sequence[object], outcomes: Outcomes) -> Outcomes:
         passed = outcomes.passed
-        for name, position, when, check, blockers in self._plan(tuple(map(type, views))):
+        kinds = tuple(map(type, views))
+        for name, position, when, check, blockers in self._plans.get(kinds) or self._plan(kinds):
             view = views[position]
             try:
                 if when is not None and not when(view):
                     continue
-                results = [*check(view)]
+                results = iter(check(view))
+                if (first := next(results, _NOTHING)) is _NOTHING:  # quicker than making a list
+                    passed.append(name)
+                else:
+                    outcomes.file(name, [first, *results], blockers)
             except Exception as error:  # a bug in one rule must spoil no other rule's result
                 outcomes.file_crash(name, error, blockers)
-                continue
-            if results:
-                outcomes.file(name, results, blockers)
-            else:
-                passed.append(name)
         return outcomes
 
     def _plan(self, kinds: tuple[type, ...]) -> list[_Step]:
         """The rules that can run on these views, each after its blockers."""
-        if kinds not in self._plans:
-            self._plans[kinds] = [
-                (each.id, kinds.index(each.view), each.when, each.check, self._blockers[each.id])
-                for each in self.rules
-                if each.view in kinds
-            ]
+        self._plans[kinds] = [
+            (each.id, kinds.index(each.view), each.when, each.check, self._blockers[each.id])
+            for each in self.rules
+            if each.view in kinds
+        ]
         return self._plans[kinds]
 
 

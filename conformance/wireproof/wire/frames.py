@@ -6,7 +6,10 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from wireproof.wire import sse
-from wireproof.wire.values import parse_json
+from wireproof.wire.values import JSON_ERRORS, decode_json, parse_json
+
+MOST_KEPT = 5000  # frames of one stream whose parsed values stay in memory
+LARGEST_REREAD = 1000  # bytes; a larger frame always keeps its value, since rules may ask for it many times
 
 FrameKind = Literal[
     "event",  # an ordinary part of the answer
@@ -27,6 +30,14 @@ class Frame(Struct, gc=False):
     @property
     def at(self) -> str:
         return place(self.number)
+
+
+class _RereadFrame(Frame, gc=False):
+    """A frame far into a long stream. A parsed value takes several times the memory of its text, so it keeps none."""
+
+    @property
+    def value(self) -> Any:  # type: ignore[override]
+        return parse_json(self.event.data)[0]
 
 
 class Stream(Struct, gc=False):
@@ -51,7 +62,16 @@ def place(frame: int, pointer: str = "") -> str:
 
 
 def frames_of(events: list[sse.Event], first_number: int = 1) -> list[Frame]:
-    return [Frame(number, event, *parse_json(event.data)) for number, event in enumerate(events, first_number)]
+    frames = []
+    for number, event in enumerate(events, first_number):
+        try:
+            frame = Frame(number, event, decode_json(event.data), "")
+        except JSON_ERRORS:
+            frame = Frame(number, event, *parse_json(event.data))
+        if number > MOST_KEPT and len(event.data) <= LARGEST_REREAD:
+            frame = _RereadFrame(number, event, None, frame.malformed)
+        frames.append(frame)
+    return frames
 
 
 def read_stream(body: bytes, classify: Callable[[Frame], FrameKind]) -> Stream:
@@ -59,6 +79,9 @@ def read_stream(body: bytes, classify: Callable[[Frame], FrameKind]) -> Stream:
     stream = Stream(parsed.asides, frames_of(parsed.events))
     for frame in stream.frames:
         kind = classify(frame)
+        if kind == "event" and not frame.malformed:  # nearly every frame
+            stream.events.append(frame)
+            continue
         if kind == "error":
             stream.error = stream.error or frame
         elif kind == "filler":

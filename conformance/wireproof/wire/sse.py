@@ -6,8 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 BOM = b"\xef\xbb\xbf"
-_EVENT_LINE = re.compile(rb"event: ([^\n]*)\n")
-_LINE_FEED = ord("\n")  # bytes are searched for a number much faster than for bytes
+_USUAL_EVENT = re.compile(rb"(?:event: (.*+)\n)?+data: (.*+)\n\n")
 
 
 class Event(Struct, frozen=True, gc=False):
@@ -50,15 +49,14 @@ class Parser:
         if b"\r" in body:
             return 0
         events, offset = self.events, 0
-        names = {b"": ""}  # by all that comes before the data
-        for block in body.split(b"\n\n")[:-1]:
-            head, marker, data = block.partition(b"data: ")
-            if head not in names and (line := _EVENT_LINE.fullmatch(head)):
-                names[head] = line[1].decode(errors="replace")
-            if not marker or head not in names or _LINE_FEED in data:
-                break
-            start, offset = offset + len(head), offset + len(block) + 2
-            events.append(Event(data, names[head], start, offset))
+        last_name, name, name_length = None, "", 0  # most events have the name of the one before
+        while found := _USUAL_EVENT.match(body, offset):
+            sent_name, data = found.groups()
+            if sent_name != last_name:
+                last_name, name = sent_name, (sent_name or b"").decode(errors="replace")
+                name_length = found.start(2) - len(b"data: ") - offset
+            start, offset = offset + name_length, found.end()
+            events.append(Event(data, name, start, offset))
         self._offset = offset
         return offset
 

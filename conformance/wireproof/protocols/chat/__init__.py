@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from wireproof.conversation import Answer, Finish, Message, ToolResult
 from wireproof.protocols.base import MODELS, WireProtocol, path_of
-from wireproof.protocols.chat import request, response
+from wireproof.protocols.chat import chunks, request, response
 from wireproof.wire.exchange import Exchange, Json, Request
 from wireproof.wire.frames import Frame
 from wireproof.wire.values import as_dict, as_list, parse_json
@@ -35,7 +35,7 @@ class Chat(WireProtocol):
     read_options = staticmethod(request.read_options)
     read_messages = staticmethod(request.read_messages)
     read_body = staticmethod(response.read_body)
-    read_stream = staticmethod(response.read_stream)
+    read_stream = staticmethod(chunks.read_stream)
     read_frame = staticmethod(response.read_frame)
     classify = staticmethod(response.classify)
 

@@ -1,4 +1,4 @@
-"""Chat bodies and streams, assembled into an answer."""
+"""A Chat body, or the entries of a stream's chunks, assembled into an answer."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -15,7 +15,7 @@ from wireproof.conversation import (
     UsagePointers,
 )
 from wireproof.wire.exchange import Json
-from wireproof.wire.frames import Frame, FrameKind, Stream, place
+from wireproof.wire.frames import Frame, FrameKind, place
 from wireproof.wire.values import as_dict, as_int, as_list, as_text
 
 DONE = b"[DONE]"
@@ -63,13 +63,13 @@ class ChatCall(ToolCall, gc=False, kw_only=True):
 
 class ChatChoice(Choice, gc=False, kw_only=True):
     calls: Sequence[ChatCall] = ()
-    deltas: Sequence[Piece] = ()
-    pieces: Sequence[Piece] = ()
+    pieces: Sequence[Piece] = ()  # all of `deltas` but those that differ from the one before only in their text
     last_piece: Piece | None = None  # the first piece with a finish reason
 
 
 class ChatAnswer(Answer, gc=False, kw_only=True):
     choices: Sequence[ChatChoice] = ()
+    usage_frames: Sequence[Frame] = ()  # every chunk with usage. The last one gives `usage`.
 
 
 def classify(frame: Frame) -> FrameKind:
@@ -102,34 +102,15 @@ def read_frame(frame: Frame) -> FrameContent:
 def read_body(body: Json) -> ChatAnswer | None:
     if "choices" not in body:
         return None
-    choices = [
-        _assemble(as_int(raw.get("index")), [_piece(0, position, raw, "message")])
-        for position, raw in enumerate(as_list(body["choices"])[:MOST_ITEMS])
-        if type(raw) is dict
-    ]
-    return _answer(body, 0, choices, _read_usage(body.get("usage"), 0))
+    choices = []
+    for position, raw in enumerate(as_list(body["choices"])[:MOST_ITEMS]):
+        if type(raw) is dict:
+            piece = read_piece(0, position, raw, "message")
+            choices.append(assemble(as_int(raw.get("index")), [piece], [piece], piece.text))
+    return answer_of(body, 0, choices, read_usage(body.get("usage"), 0))
 
 
-def read_stream(stream: Stream) -> ChatAnswer:
-    head: Json = {}  # the first chunk with an id
-    head_frame, usage = 0, None
-    pieces: dict[int, list[Piece]] = {}
-    for frame in stream.events:
-        chunk = frame.value
-        if type(chunk) is not dict:
-            continue
-        if not head_frame and "id" in chunk:
-            head, head_frame = chunk, frame.number
-        if type(chunk.get("usage")) is dict:
-            usage = _read_usage(chunk["usage"], frame.number)
-        for position, raw in enumerate(as_list(chunk.get("choices"))[:MOST_ITEMS]):
-            if type(raw) is dict:
-                piece = _piece(frame.number, position, raw, "delta")
-                pieces.setdefault(as_int(raw.get("index")) or 0, []).append(piece)
-    return _answer(head, head_frame, [_assemble(index, pieces[index]) for index in sorted(pieces)], usage)
-
-
-def _answer(head: Json, head_frame: int, choices: list[ChatChoice], usage: Usage | None) -> ChatAnswer:
+def answer_of(head: Json, head_frame: int, choices: list[ChatChoice], usage: Usage | None) -> ChatAnswer:
     return ChatAnswer(
         id=as_text(head.get("id")),
         model=as_text(head.get("model")),
@@ -140,7 +121,7 @@ def _answer(head: Json, head_frame: int, choices: list[ChatChoice], usage: Usage
     )
 
 
-def _read_usage(counts: Any, frame: int) -> Usage | None:
+def read_usage(counts: Any, frame: int) -> Usage | None:
     if type(counts) is not dict:
         return None
     usage = Usage(
@@ -158,23 +139,21 @@ def _read_usage(counts: Any, frame: int) -> Usage | None:
     return usage
 
 
-def _piece(frame: int, position: int, raw: Json, key: str) -> Piece:
+def read_piece(frame: int, position: int, raw: Json, key: str) -> Piece:
     message = raw[key] if type(raw.get(key)) is dict else {}  # not as_dict, since this runs for every frame
     text = message.get("content")
     return Piece(frame, text if type(text) is str else "", position, raw, message, raw.get("finish_reason"))
 
 
-def _assemble(index: int | None, pieces: list[Piece]) -> ChatChoice:
+def assemble(index: int | None, pieces: list[Piece], deltas: list[Delta], text: str) -> ChatChoice:
     first = pieces[0]
     holder = "delta" if first.frame else "message"
-    choice = ChatChoice(
-        index=index, deltas=pieces, pieces=pieces, text_pointer=f"/choices/{first.position}/{holder}/content"
-    )
-    texts, thoughts, refusals = [], [], []
+    text_pointer = f"/choices/{first.position}/{holder}/content"
+    choice = ChatChoice(index=index, text=text, deltas=deltas, pieces=pieces, text_pointer=text_pointer)
+    thoughts, refusals = [], []
     calls: list[ChatCall] = []
     for piece in pieces:
         message = piece.message
-        texts.append(piece.text)
         if thought := message.get("reasoning") or message.get("reasoning_content"):
             thoughts.append(as_text(thought))
         if refusal := message.get("refusal"):
@@ -184,7 +163,7 @@ def _assemble(index: int | None, pieces: list[Piece]) -> ChatChoice:
                 _add_entry(_call_for(calls, piece, position, entry), entry)
         if piece.finish and not choice.last_piece:
             choice.last_piece = piece
-    choice.text, choice.reasoning, choice.refusal = "".join(texts), "".join(thoughts), "".join(refusals)
+    choice.reasoning, choice.refusal = "".join(thoughts), "".join(refusals)
     choice.calls = [_joined(call) for call in calls] if calls else ()
     if last := choice.last_piece:
         choice.finish = FINISHES.get(as_text(last.finish), "other")
@@ -232,10 +211,10 @@ def own_turn(answer: Answer) -> Json:
     if not (isinstance(answer, ChatAnswer) and answer.choices):
         return {"role": "assistant", "content": ""}
     choice = answer.choices[0]
-    if not choice.deltas[0].frame:
-        return choice.deltas[0].message
+    if not choice.pieces[0].frame:
+        return choice.pieces[0].message
     turn: Json = {}
-    for piece in choice.deltas:
+    for piece in choice.pieces:
         for name, value in piece.message.items():
             if type(value) is str and type(turn.get(name)) is str:
                 turn[name] += value

@@ -57,7 +57,7 @@ def choice_index(seen: Chunks) -> Findings:
     wanted = seen.options.choices or 1
     for choice in seen.choices:
         if not 0 <= (choice.index or 0) < wanted:
-            yield Finding(choice.deltas[0].at("/index"), f"an index from 0 and below {wanted}", str(choice.index))
+            yield Finding(choice.pieces[0].at("/index"), f"an index from 0 and below {wanted}", str(choice.index))
             return
 
 
@@ -71,9 +71,9 @@ def every_choice_finishes(seen: Chunks) -> Findings:
 
 def _pieces_after_finish(choice: ChatChoice) -> list[Piece]:
     last = choice.last_piece
-    if not last or last is choice.deltas[-1]:
+    if not last or last is choice.pieces[-1]:
         return []
-    return [piece for piece in choice.deltas if piece.frame > last.frame]
+    return [piece for piece in choice.pieces if piece.frame > last.frame]
 
 
 @rule("finish.is-last", when=_has_choices, after=["finish.known"], group=Group.FINISH)
@@ -88,7 +88,7 @@ def nothing_after_finish(seen: Chunks) -> Findings:
 @rule("finish.once", when=_has_choices, after=["finish.is-last", "finish.known"])
 def one_finish(seen: Chunks) -> Findings:
     for choice in seen.choices:
-        finishes = [piece for piece in choice.deltas if piece.finish]
+        finishes = [piece for piece in choice.pieces if piece.finish]
         if len(finishes) > 1:
             again = finishes[1]
             yield Finding(again.at("/finish_reason"), "one finish for each choice", f"{preview(again.finish)} again")
@@ -97,7 +97,7 @@ def one_finish(seen: Chunks) -> Findings:
 @rule("finish.key-present", when=_has_choices, after=["finish.reached"])
 def finish_key_present(seen: Chunks) -> Findings:
     for choice in seen.choices:
-        for piece in choice.deltas:
+        for piece in choice.pieces:
             if "finish_reason" not in piece.raw:
                 yield Finding(piece.at("/finish_reason"), "null until the finish", "it is missing")
                 return
@@ -106,17 +106,17 @@ def finish_key_present(seen: Chunks) -> Findings:
 @rule("chunks.role-present", when=_has_choices, after=_UNREADABLE)
 def role_is_present(seen: Chunks) -> Findings:
     for choice in seen.choices:
-        if not any(piece.message.get("role") for piece in choice.deltas):
-            yield Finding(choice.deltas[0].within("/role"), '"assistant" in some delta', "no delta has a role")
+        if not any(piece.message.get("role") for piece in choice.pieces):
+            yield Finding(choice.pieces[0].within("/role"), '"assistant" in some delta', "no delta has a role")
 
 
 @rule("chunks.role", when=_has_choices, after=[*_UNREADABLE, "chunks.role-present"])
 def role_first_and_once(seen: Chunks) -> Findings:
     for choice in seen.choices:
-        opening = next((piece for piece in choice.deltas if piece.message), choice.deltas[0])
+        opening = next((piece for piece in choice.pieces if piece.message), choice.pieces[0])
         if not opening.message.get("role"):
             yield Finding(opening.within("/role"), '"assistant" in the first delta', "it is missing")
-        with_role = [piece for piece in choice.deltas if piece.message.get("role")]
+        with_role = [piece for piece in choice.pieces if piece.message.get("role")]
         if len(with_role) > 1:
             yield Finding(with_role[1].within("/role"), "the role in the first delta only", "it is sent again")
 

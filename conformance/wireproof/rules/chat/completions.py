@@ -24,7 +24,7 @@ def choices_indexed(seen: Completion) -> Findings:
 def finish_known(seen: Completion) -> Findings:
     known = seen.contract.profile.finish_reasons
     for choice in seen.choices:
-        for piece in choice.deltas:
+        for piece in choice.pieces:
             if type(piece.finish) is str and piece.finish not in known:
                 yield Finding(piece.at("/finish_reason"), f"one of {', '.join(known)}", preview(piece.finish))
                 return

@@ -5,6 +5,7 @@ from msgspec import UNSET
 from wireproof.rules.chat.views import Chunks, Completion
 from wireproof.rules.registry import Finding, Findings, Group, Undecided, rule
 from wireproof.rules.views import Probe
+from wireproof.wire.values import as_dict, preview
 
 _UNREADABLE = (Group.FRAMING, "choices.present", "chunks.schema")
 
@@ -17,9 +18,13 @@ def several_choices(seen: Completion) -> Findings:
 
 @rule("features.logprobs", when=lambda seen: seen.options.native.get("logprobs") is True and seen.reply.text)
 def logprobs(seen: Completion) -> Findings:
-    pieces = seen.choices[0].deltas
-    if not any(piece.raw.get("logprobs") for piece in pieces):
+    pieces = seen.choices[0].pieces
+    given = [piece for piece in pieces if piece.raw.get("logprobs")]
+    if not given:
         yield Finding(pieces[0].at("/logprobs"), "log probabilities, or a refusal", "none")
+    elif not any(type(as_dict(piece.raw["logprobs"]).get("content")) is list for piece in given):
+        expected = "log probabilities as a list under `content`, or a refusal"
+        yield Finding(given[0].at("/logprobs"), expected, preview(given[0].raw["logprobs"]))
 
 
 @rule("features.stream-usage", when=lambda seen: seen.options.stream_usage, after=[*_UNREADABLE, "usage.schema"])

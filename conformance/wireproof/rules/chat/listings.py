@@ -1,4 +1,4 @@
-"""The model list and embeddings, beyond their schemas."""
+"""Embeddings, beyond their schema."""
 
 import base64
 import math
@@ -6,9 +6,8 @@ import struct
 
 from msgspec import Struct
 
-from wireproof.protocols.base import MODELS
 from wireproof.protocols.chat import EMBEDDINGS
-from wireproof.rules.chat.views import Listing
+from wireproof.rules.common.model_list import Listing
 from wireproof.rules.registry import Finding, Findings, rule, view
 from wireproof.rules.views import Evidence
 from wireproof.wire.exchange import Json
@@ -32,7 +31,7 @@ class Embeddings(Evidence):
     vectors: list[list[float] | None]  # None for a string that is no base64 of whole numbers
 
 
-@view()
+@view(protocol="chat")
 def embeddings(seen: Listing) -> Embeddings | None:
     if seen.operation != EMBEDDINGS:
         return None
@@ -48,16 +47,6 @@ def _read_vector(value: object) -> list[float] | None:
         return list(struct.unpack(f"<{len(data) // FLOAT_SIZE}f", data))
     except (ValueError, struct.error):
         return None
-
-
-@rule("models.lists-tested", when=lambda seen: seen.operation == MODELS and seen.reply.intent)
-def lists_tested(seen: Listing) -> Findings:
-    assert seen.reply.intent
-    names = [entry.get("id") for entry in seen.entries]
-    for model in seen.reply.intent.context.models:
-        spellings = (model, f"{model}:latest", f"models/{model}")  # as Ollama and Gemini list theirs
-        if seen.contract.profile.meters(model) and not any(name in names for name in spellings):
-            yield Finding("/data", f"an entry for {model}", preview(names))
 
 
 @rule("embeddings.encoding")

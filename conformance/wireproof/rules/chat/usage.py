@@ -8,8 +8,7 @@ from wireproof.wire.values import as_dict
 
 def _frames_with_counts(seen: Chunks) -> list[Frame]:
     """Zeros are a placeholder, which a client that adds up every chunk's usage does not notice."""
-    with_usage = [frame for frame in seen.stream.events if type(frame.value) is dict and frame.value.get("usage")]
-    return [frame for frame in with_usage if as_dict(frame.value["usage"]).get("total_tokens")]
+    return [frame for frame in seen.answer.usage_frames if frame.value["usage"].get("total_tokens")]
 
 
 def _asks_for_running_totals(seen: Chunks) -> object:

@@ -13,7 +13,7 @@ def _is_capped(seen: Answered) -> bool:
     options = seen.options
     if options.cap_alias and not _alias_binds(seen):
         return False
-    return (options.cap or 0) > 0 and not options.has_hosted_tools
+    return (options.cap or 0) > 0 and not (options.has_hosted_tools or seen.answer.used_hosted_tools)
 
 
 def _alias_binds(seen: Answered) -> bool:

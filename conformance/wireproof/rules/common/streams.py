@@ -7,6 +7,7 @@ from wireproof.rules.views import WholeStream
 from wireproof.wire.values import preview
 
 _HARMLESS = re.compile(rb"(\xef\xbb\xbf)*[A-Za-z][\w-]*:|\s*$")  # a field that SSE does not know, or only spaces
+DECODED_AT_ONCE = 1 << 20  # bytes, since text can take four times their memory
 LONGEST_SILENCE = 12.0  # seconds
 FEWEST_TIMED_FRAMES = 8
 BURST = 0.05  # seconds within which frames count as having come at once
@@ -14,11 +15,17 @@ BURST = 0.05  # seconds within which frames count as having come at once
 
 @rule("stream.utf8", group=Group.FRAMING)
 def utf8(seen: WholeStream) -> Findings:
-    try:
-        seen.reply.body.decode()
-    except UnicodeDecodeError as error:
-        frame = next((frame for frame in seen.stream.frames if frame.event.end > error.start), None)
-        yield Finding(frame.at if frame else "body", "valid UTF-8", f"{error.reason} at byte {error.start}")
+    body, start = seen.reply.body, 0
+    while start < len(body):
+        end = body.find(b"\n", start + DECODED_AT_ONCE) + 1 or len(body)
+        try:
+            body[start:end].decode()
+        except UnicodeDecodeError as error:
+            offset = start + error.start
+            frame = next((frame for frame in seen.stream.frames if frame.event.end > offset), None)
+            yield Finding(frame.at if frame else "body", "valid UTF-8", f"{error.reason} at byte {offset}")
+            return
+        start = end
 
 
 @rule("stream.frames-are-json", when=lambda seen: seen.stream.frames, after=["stream.utf8"], group=Group.FRAMING)

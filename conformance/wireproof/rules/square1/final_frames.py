@@ -60,7 +60,9 @@ def final_usage(seen: Chunks) -> Findings:
 
 def _last_output(choice: ChatChoice) -> int:
     """The frame of a choice's last text, reasoning or tool-call delta."""
-    return next((piece.frame for piece in reversed(choice.deltas) if any(map(piece.message.get, OUTPUT_FIELDS))), 0)
+    with_text = (delta.frame for delta in reversed(choice.deltas) if delta.text)
+    with_output = (piece.frame for piece in reversed(choice.pieces) if any(map(piece.message.get, OUTPUT_FIELDS)))
+    return max(next(with_text, 0), next(with_output, 0))
 
 
 @rule("wellspring.beside-usage", when=lambda seen: has_receipt(seen.reply))
@@ -69,7 +71,7 @@ def beside_usage(seen: Completion) -> Findings:
     if usage and "wellspring" in usage.native:
         yield Finding(usage.at("/wellspring"), "a sibling of usage", "it is inside usage")
     for choice in seen.choices:
-        for piece in choice.deltas:
+        for piece in choice.pieces:
             if "wellspring" in piece.raw or "wellspring" in piece.message:
                 yield Finding(piece.at(), "a sibling of usage", "it is inside a choice")
 

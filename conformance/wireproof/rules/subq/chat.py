@@ -16,7 +16,7 @@ _THOUGHT = re.compile(r"(?!.*signature).*(reasoning|think|thought)|(reason|analy
 @rule("reasoning.hidden", when=lambda seen: seen.choices)
 def reasoning_hidden(seen: Completion) -> Findings:
     for choice in seen.choices:
-        for piece in choice.deltas:
+        for piece in choice.pieces:
             for name, value in piece.message.items():
                 if name != "content" and value and isinstance(value, str | list | dict) and _THOUGHT.match(name):
                     yield Finding(piece.within(f"/{name}"), "no reasoning text", preview(value))
