@@ -218,6 +218,10 @@ def test_a_hosted_tool_may_meet_a_named_choice_and_pass_the_cap():
     assert findings(body, tools=[search], tool_choice={"type": "tool", "name": "web_search"}) == {}
 
 
+def test_a_tool_that_the_gateway_adds_by_itself_may_pass_the_cap():
+    assert findings(message(content=[SEARCH], usage={"input_tokens": 9, "output_tokens": 99})) == {}
+
+
 def test_a_tool_that_the_client_runs_does_not_excuse_passing_the_cap():
     body = message(usage={"input_tokens": 9, "output_tokens": 99})
     assert list(findings(body, tools=[{"type": "bash_20250124", "name": "bash"}])) == ["limits.cap"]

@@ -268,6 +268,7 @@ requirements:
     place: Message object, stop_reason
     why: Clients take `end_turn` to mean that the model had no more to say.
     fix: Match the stops in the gateway if the backend does not say which one it met.
+    when: a stop is met, in a run without a scripted upstream
   - id: refuses.missing-cap
     says: A request without `max_tokens` is refused.
     level: should

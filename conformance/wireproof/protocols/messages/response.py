@@ -21,6 +21,7 @@ FINISHES: dict[str, Finish] = {  # the last name of each kind is the one that fi
     "refusal": "filtered",
 }
 THINKING_BLOCKS = ("thinking", "redacted_thinking")
+HOSTED_CALL_BLOCKS = ("server_tool_use", "mcp_tool_use")
 CACHE_COUNTS = ("cache_creation_input_tokens", "cache_read_input_tokens")
 _USAGE_POINTERS = UsagePointers(
     input="/input_tokens",
@@ -132,6 +133,7 @@ def completed(answer: MessageAnswer) -> MessageAnswer:
     answer.id = as_text(answer.native.get("id"))
     answer.model = as_text(answer.native.get("model"))
     answer.choices = [_choice(answer.blocks, answer.ending)]
+    answer.used_hosted_tools = any(block.type in HOSTED_CALL_BLOCKS for block in answer.blocks)
     if answer.usages and not _ran_no_model(answer):
         answer.usage = answer.usages[-1]
     return answer

@@ -3,6 +3,7 @@
 from wireproof.rules.common.tools import UNASSEMBLED
 from wireproof.rules.messages.views import WholeMessage
 from wireproof.rules.registry import Finding, Findings, Group, Undecided, rule
+from wireproof.rules.relay.scope import may_be_translated
 from wireproof.wire.values import preview
 
 _CHAT_REASONS = {"stop": "end_turn", "length": "max_tokens", "tool_calls": "tool_use"}
@@ -84,7 +85,7 @@ def _first_stop_met(seen: WholeMessage) -> str:
 
 @rule(
     "limits.stop-reported",
-    when=_first_stop_met,
+    when=lambda seen: _first_stop_met(seen) and not may_be_translated(seen.reply),  # Chat never names its stop
     after=[Group.FINISH, Group.SCHEMA, Group.FRAMING, "limits.stop", "limits.stop-named"],
 )
 def stop_is_reported(seen: WholeMessage) -> Findings:

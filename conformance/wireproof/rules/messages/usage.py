@@ -8,6 +8,7 @@ from wireproof.protocols.messages import COUNT_TOKENS
 from wireproof.protocols.messages.response import THINKING_BLOCKS
 from wireproof.rules.messages.views import MessageEvents, WholeMessage
 from wireproof.rules.registry import Finding, Findings, Group, Undecided, rule, view
+from wireproof.rules.relay.scope import may_be_translated
 from wireproof.rules.views import Evidence, SchemaCheck
 from wireproof.wire.values import as_dict, as_int
 
@@ -45,7 +46,7 @@ def _has_comparable_input(seen: MessageEvents) -> bool:
 @rule("usage.start-input", when=_has_comparable_input, after=_UNSOUND_COUNTS)
 def start_has_the_input_count(seen: MessageEvents) -> Findings:
     first, last = seen.answer.usages[0], seen.answer.usages[-1]
-    may_be_estimated = bool(first.input and seen.reply.exchange.upstream)  # an upstream may count only at the end
+    may_be_estimated = first.input and may_be_translated(seen.reply)  # an upstream may count only at the end
     if first.input != last.input and not may_be_estimated:
         yield Finding(
             first.at("/input_tokens"), f"a prompt of {last.input}, as in frame {last.frame}", str(first.input)

@@ -5,6 +5,7 @@ from wireproof.reference.faults.moves import GONE, Condition, accept, only, put,
 from wireproof.reference.faults.registry import Change
 from wireproof.reference.turn import Stage, Turn
 
+LEAST_CAP = 16  # as a gateway with a Responses upstream may demand
 SMALL_BODY = 1000  # bytes
 BODIES = "errors.bodies"
 UNKNOWN_MODEL = "errors.unknown-model"
@@ -55,6 +56,10 @@ def _checks_the_model(turn: Turn) -> bool:
     return turn.is_completion and turn.prompt.cap == 1 and len(turn.request.body or b"") < SMALL_BODY
 
 
+def _has_small_cap(turn: Turn) -> bool:
+    return turn.is_completion and (turn.prompt.cap or 0) < LEAST_CAP
+
+
 def _has_system_turn(turn: Turn) -> bool:
     return not turn.refusal and sent('"role":"system"')(turn)
 
@@ -87,6 +92,7 @@ _refuses(
     CHECK,
 )
 _refuses("refuses-cap-of-one", "accepts.valid-requests", _checks_the_model, CHECK)
+_refuses("refuses-small-caps", "accepts.valid-requests", _has_small_cap, CHECK)
 _refuses("refuses-one-stop", "accepts.valid-requests", lambda turn: len(turn.prompt.stops) == 1, "limits.stop-*")
 _refuses("refuses-own-thinking", "accepts.thinking", sent('"signature"'), "thinking.*")
 _refuses("refuses-betas", "accepts.client-extras", lambda turn: _header(turn, "anthropic-beta"), EXTRAS)
