@@ -1,51 +1,68 @@
-"""A default run's time and cost, the proxy's delay, and start-up through each interface."""
+"""Live runs' time and cost, the delay of the proxy and of playback, and start-up through each interface."""
 
 import asyncio
 import json
 import os
 import statistics
 import sys
-import tempfile
 import time
-from itertools import islice
 from pathlib import Path
 
 import httpx
-from timing import WIREPROOF, listening, measure
+import logs
+from timing import PYTEST, WIREPROOF, listening, measure, scratch_folder
 
 import wireproof
-from wireproof.contract import load_contract
-from wireproof.generate import invalid, valid
-from wireproof.generate.shape import Shape
+from wireproof.contract import load_contract, load_contracts
+from wireproof.generate.drawing import default_packs
+from wireproof.generate.invalid import break_each
 from wireproof.reference.admission import KEY
+from wireproof.reference.gateway import Reference
+from wireproof.scenarios.common.generated import load_catalog
 from wireproof.serving import Outgoing, serve
 
-PYTEST = [sys.executable, "-m", "pytest"]
+FIRST_TOKEN, PER_TOKEN = 0.3, 0.01  # seconds
+MODELS = 40
+TIMED_FRAMES, RECORDINGS, JUDGEMENTS = 300, 300, 2000
 
 
-def default_run():
-    with listening("serve", "--first-token", 0.3, "--per-token", 0.01) as url:
-        run = [*WIREPROOF, "run", "--base-url", url, "--profile", "square1"]
-        serial, seconds = measure(*run, "--concurrency", 1, runs=1)[0], measure(*run)[0]
-        spend = json.loads(Path("reports/latest/report.json").read_text())["spend"]
-        print(f"default run: {seconds:.1f} s, one by one {serial:.1f} s, ratio {seconds / serial:.2f}; {spend}")
-        suite = [*PYTEST, "--pyargs", "wireproof.suite", "--wireproof-base-url", url, "--wireproof-profile", "square1"]
-        print(f"the same through pytest: {measure(*suite, runs=1)[0]:.1f} s")
+def spend():
+    spent = json.loads(Path("reports/latest/report.json").read_text())["spend"]
+    return f"{spent['requests']} requests, {spent['completions']} completions, {spent['output_tokens']} output tokens"
+
+
+def live_runs():
+    with listening("serve", "--first-token", FIRST_TOKEN, "--per-token", PER_TOKEN) as url:
+        run = [*WIREPROOF, "run", "--base-url", url, "--profile", logs.PROFILE]
+        for name, options in [("a default run", []), ("--protocol all", ["--protocol", "all"])]:
+            serial = measure(*run, *options, "--concurrency", 1, runs=1).seconds
+            seconds = measure(*run, *options, runs=1).seconds
+            print(f"{name}: {seconds:.1f} s, one by one {serial:.1f} s, ratio {seconds / serial:.2f}; {spend()}")
+        options = ["--wireproof-base-url", url, "--wireproof-profile", logs.PROFILE]
+        suite = measure(*PYTEST, "--pyargs", "wireproof.suite", *options, runs=1)
+        print(f"a default run through pytest: {suite.seconds:.1f} s")
+
+
+async def many_models():
+    gateway = Reference(load_contracts("openai"), other_models=tuple(f"model-{number}" for number in range(MODELS)))
+    async with serve(gateway) as url:
+        run = [*WIREPROOF, "run", "--base-url", url, "--profile", "openai", "--model", "all"]
+        cost = await asyncio.to_thread(measure, *run, runs=1)
+    print(f"--model all on {MODELS} models: {cost.cpu:.1f} s of CPU, {cost.memory:.0f} MB; {spend()}")
 
 
 def drawing():
-    shape, started = Shape(load_contract("square1")), time.perf_counter()
-    strategy = valid.requests(valid.Recipe(shape, frozenset({"tools", "images"})))
-    pool = [{"model": "m"} | request for request in islice(valid.draw_many(strategy, 0), valid.POOL)]
-    count = len(valid.covering(shape, pool)) + len(invalid.break_each(shape, pool))
-    print(f"drawing {count} requests: {time.perf_counter() - started:.2f} s")
+    contract, started = load_contract(logs.PROFILE), time.process_time()
+    catalog = load_catalog(contract, has_tools=True, has_images=True)
+    count = len(default_packs(catalog, 0)) + len(break_each(catalog))
+    print(f"drawing {count} requests: {time.process_time() - started:.2f} s")
 
 
 async def proxy_delay():
     """Each frame carries the time at which it was written."""
 
     async def frames():
-        for _ in range(300):
+        for _ in range(TIMED_FRAMES):
             await asyncio.sleep(0.005)
             yield b": %.6f\n\n" % time.perf_counter()
 
@@ -54,35 +71,62 @@ async def proxy_delay():
 
     async def median_delay(url):
         async with httpx.AsyncClient() as client, client.stream("GET", url) as response:
-            return statistics.median(
-                [time.perf_counter() - float(data.split()[1]) async for data in response.aiter_raw()]
-            )
+            delays = [time.perf_counter() - float(data.split()[1]) async for data in response.aiter_raw()]
+        return statistics.median(delays)
 
     async with serve(handler) as direct:
         with listening("proxy", "--base-url", direct, "--profile", "openai") as proxied:
-            print(
-                f"the proxy adds {1000 * (await median_delay(proxied) - await median_delay(direct)):.2f} ms to a frame"
-            )
+            added = await median_delay(proxied) - await median_delay(direct)
+    print(f"the proxy adds {1000 * added:.2f} ms to a frame")
+
+
+def milliseconds_to_answer(url, lines):
+    """The median time for the requests of these lines, sent one after another."""
+    with httpx.Client(headers={"authorization": f"Bearer {KEY}"}) as client:
+        address = f"{url.removesuffix('/v1')}/v1/chat/completions"
+        responses = [client.post(address, json=json.loads(line["request"]["body"])) for line in lines]
+    return 1000 * statistics.median(response.raise_for_status().elapsed.total_seconds() for response in responses)
+
+
+def agent_requests():
+    lines = list(logs.lines("chat", logs.agent_prompts(RECORDINGS)))
+    started = time.perf_counter()
+    with listening("serve", "--from", logs.write("agent.jsonl", lines)) as url:
+        ready = time.perf_counter() - started
+        played = milliseconds_to_answer(url, lines)
+        print(f"playback of {RECORDINGS} agent requests: ready in {ready:.1f} s, then {played:.1f} ms for each")
+        with listening("proxy", "--base-url", url, "--profile", logs.PROFILE) as proxied:
+            print(f"the proxy adds {milliseconds_to_answer(proxied, lines) - played:.1f} ms to each")
+
+
+def judging():
+    [line] = logs.lines("chat", logs.plain_prompts(1))
+    response = httpx.Response(200, headers=line["response"]["headers"], text=line["response"]["body"])
+    wireproof.judge(response, logs.PROFILE).assert_conformant()
+    started = time.process_time()
+    for _ in range(JUDGEMENTS):
+        wireproof.judge(response, logs.PROFILE)
+    each = (time.process_time() - started) / JUDGEMENTS
+    program = "import httpx, wireproof; wireproof.judge(httpx.Response(400, json={'error': {}}))"
+    first = measure(sys.executable, "-c", program, runs=5).cpu - measure(sys.executable, "-c", "import httpx").cpu
+    print(f"wireproof.judge: {first:.2f} s for the first response, and then {each * 1e6:.0f} microseconds")
 
 
 def start_up():
-    print(f"--help: {measure(*WIREPROOF, '--help', runs=9)[0]:.3f} s; demo: {measure(*WIREPROOF, 'demo')[0]:.1f} s")
-    print(f"verify: {measure(*WIREPROOF, 'verify', 'reports/latest')[0]:.2f} s")
-    line = json.loads(Path("reports/latest/exchanges.jsonl").read_text().split("\n")[1])["response"]
-    response = httpx.Response(200, headers=line["headers"], text=line["body"])
-    wireproof.judge(response, "square1")
-    started = time.perf_counter()
-    assert all(wireproof.judge(response, "square1").ok for _ in range(2000))
-    print(f"wireproof.judge: {(time.perf_counter() - started) / 2000 * 1e6:.0f} microseconds a response")
+    print(f"--help: {measure(*WIREPROOF, '--help', runs=9).cpu:.3f} s")
+    print(f"demo: {measure(*WIREPROOF, 'demo', runs=2).seconds:.1f} s")
+    print(f"verify: {measure(*WIREPROOF, 'verify', 'reports/latest').cpu:.2f} s")
     Path("test_other.py").write_text("def test(): pass")
-    loaded, blocked = (measure(*PYTEST, *options, runs=15)[0] for options in ([], ["-p", "no:wireproof"]))
+    loaded, blocked = (measure(*PYTEST, *options, runs=7).cpu for options in ([], ["-p", "no:wireproof"]))
     print(f"the idle plugin adds {1000 * (loaded - blocked):.0f} ms to pytest")
 
 
-with tempfile.TemporaryDirectory() as folder:
-    os.chdir(folder)
+with scratch_folder():
     os.environ["WIREPROOF_API_KEY"] = KEY
-    default_run()
+    start_up()
+    judging()
     drawing()
     asyncio.run(proxy_delay())
-    start_up()
+    agent_requests()
+    asyncio.run(many_models())
+    live_runs()

@@ -1,12 +1,16 @@
-"""Logs of sound exchanges for the benchmarks, answered by the reference gateway."""
+"""Logs of sound exchanges that the reference gateway answers, and timing their replay."""
 
 import json
 import random
 from pathlib import Path
+from unittest.mock import patch
+
+from timing import WIREPROOF, measure
 
 from wireproof.contract import load_contracts
 from wireproof.conversation import Message, Prompt, Text, Tool, ToolCall, ToolResult
 from wireproof.protocols import PROTOCOLS
+from wireproof.reference import model
 from wireproof.reference.gateway import Reference
 from wireproof.reference.meter import Meter
 from wireproof.wire.exchange import Request
@@ -70,7 +74,17 @@ def lines(protocol_name, prompts, faults=()):
         }
 
 
+def long_stream(protocol_name, frames):
+    with patch.multiple(model, MAX_OUTPUT=frames, STORY_TOKENS=frames):
+        [line] = lines(protocol_name, [story(0, frames, stream=True)])
+    return line
+
+
 def write(name, entries):
     with Path(name).open("w") as file:
         file.writelines(json.dumps(entry) + "\n" for entry in entries)
     return name
+
+
+def replay(*arguments, **options):
+    return measure(*WIREPROOF, "replay", *arguments, "--profile", PROFILE, "--fail-on-warnings", **options)

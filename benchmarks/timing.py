@@ -4,24 +4,49 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
+from typing import NamedTuple
 
 WIREPROOF = [sys.executable, "-m", "wireproof"]
+PYTEST = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider"]
+# A child's peak memory starts from its parent's, so a small process starts each command and reports on it.
+_LAUNCHER = """
+import os, subprocess, sys
+child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+_, status, usage = os.wait4(child.pid, 0)
+print(os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+"""
 
 
-def measure(*command, cores=None, runs=3, **options):
-    """The least seconds of some runs, and the peak memory in MB."""
-    pin = (lambda: os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])) if cores else None
-    results = []
+class Cost(NamedTuple):
+    seconds: float
+    cpu: float  # seconds, which vary less than those of the clock on a shared machine
+    memory: float  # the peak, in MB
+
+
+def measure(*command, runs=3, exit_code=0):
+    """The least of each cost over some runs."""
+    costs = []
     for _ in range(runs):
         started = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=-3, stderr=-3, preexec_fn=pin, **options)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"{command} ended with status {status}")
-        results.append((time.perf_counter() - started, usage.ru_maxrss / 1024))
-    return min(results)
+        launched = subprocess.check_output([sys.executable, "-I", "-S", "-c", _LAUNCHER, *map(str, command)])
+        seconds = time.perf_counter() - started
+        ended_with, cpu, memory = launched.split()
+        if int(ended_with) != exit_code:
+            sys.exit(f"{command} ended with exit code {int(ended_with)}")
+        costs.append(Cost(seconds, float(cpu), float(memory)))
+    return Cost(*map(min, zip(*costs, strict=True)))
+
+
+@contextmanager
+def scratch_folder():
+    """Work in a temporary folder. Python keeps its compiled modules there, as it does for an installed package."""
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = f"{folder}/.compiled"
+        yield
 
 
 @contextmanager
