@@ -120,13 +120,6 @@ requirements:
     place: Streaming events
     why: A browser's EventSource, and clients like it, dispatch on that line.
     fix: 'Write `event: TYPE` before each `data:` line.'
-  - id: events.keepalive
-    says: A keep-alive is a comment or a `keepalive` event, and not an invented `response.keep_alive`.
-    level: should
-    basis: inferred
-    place: Streaming events
-    why: openai-node raises on a `response.` event that it does not know.
-    fix: 'Send `: keepalive`.'
   - id: sequence.rises
     says: Sequence numbers rise.
     level: must
@@ -306,6 +299,22 @@ requirements:
     place: Create a response
     why: Codex sends `include` and `prompt_cache_key` in every request.
     fix: Accept these fields, and treat each field of `text` as optional.
+  - id: accepts.flat-tools
+    says: A function tool is not refused for lacking the nested `function` object of Chat.
+    level: must
+    basis: stated
+    place: Create a response, tools
+    why: Every Responses client sends the flat form, so none can use tools.
+    fix: Read `name` and `parameters` from the top of the tool, and nest them for a Chat upstream.
+    when: the run asks whether the model takes tools
+  - id: models.lists-tested
+    says: The tested model is in the model list.
+    level: should
+    basis: inferred
+    place: Models, list
+    why: Clients offer only listed models.
+    fix: List every name that the gateway answers to.
+    when: the gateway lists its models
   - id: accepts.custom-tools
     says: A `custom` tool, whose input is free text, is accepted.
     level: should
@@ -340,6 +349,15 @@ requirements:
     why: The model answers without the conversation, and the client cannot tell.
     fix: Put the stored input and output before the new input, or answer 400.
     when: the gateway stores responses and counts their input
+  - id: accepts.chained-results
+    says: A gateway that continues responses accepts a `function_call_output` for a call of the previous response.
+    level: must
+    basis: stated
+    place: Create a response, previous_response_id
+    why: An agent that keeps its history on the server sends only the result, so its loop ends at the first call.
+    fix: Restore the stored call before you pair calls with their outputs.
+    needs: tools
+    when: the gateway continues responses
   - id: refuses.unknown-previous
     says: An unknown `previous_response_id` gets a 4xx.
     level: must

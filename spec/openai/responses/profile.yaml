@@ -41,6 +41,10 @@ answers:
   accepts.settings: {to: [valid settings*], status: ["200"]}
   accepts.custom-tools: {to: [valid custom-tools*], status: ["200"]}
   accepts.own-output: {to: [valid own-output], status: ["200"]}
+  accepts.chained-results:
+    to: [valid chained-result]
+    status: ["200"]
+    unless: [previous_response_not_found, response_not_found]
   accepts.valid-requests: {to: [valid *], status: ["200"]}
   auth.key-required: {to: [invalid key *], status: ["401"]}
   auth.catalog-needs-key: {to: [invalid catalog-without-key], status: ["401"]}

@@ -1,6 +1,7 @@
 # SubQ's clauses for Responses. They come from its page alone: no traffic has confirmed them.
 drops:
   - accepts.catalog
+  - models.lists-tested
   - accepts.custom-tools
   # The page does not list `max_output_tokens`, and has no status `incomplete`.
   - limits.cap

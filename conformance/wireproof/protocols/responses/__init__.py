@@ -68,6 +68,8 @@ class Responses(WireProtocol):
 
     def is_error_event(self, value: Any) -> bool:
         error = self.read_error(value)
+        if not error and as_dict(value).get("type") == events.FAILED:
+            return True  # that it has no error at all is a fault of the response, and not of the event
         return type(error.get("message")) is str and isinstance(error.get("code"), str | None)
 
 

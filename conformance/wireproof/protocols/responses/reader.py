@@ -60,7 +60,6 @@ class StreamReader:
     def __init__(self) -> None:
         self.state = State.UNSEEN
         self.snapshots: list[Frame] = []  # the events that hold the whole response
-        self.unknown: list[Frame] = []  # the events of a type that the grammar does not have
         self.created: Frame | None = None
         self.terminal: Frame | None = None
         self.items: list[StreamedItem] = []
@@ -94,7 +93,6 @@ class StreamReader:
         if self.state is not State.OPEN and not is_exempt:
             self.state = self._advance(Scope.RESPONSE, self.state, Step.CONTINUE, frame)
         if kind is None:
-            self.unknown.append(frame)
             return None
         if kind.scope is Scope.ITEM and kind.step is not Step.CONTINUE:
             self._read_item_event(frame, kind.step)

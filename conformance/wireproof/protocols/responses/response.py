@@ -70,10 +70,15 @@ def read_stream(stream: Stream) -> ResponsesAnswer:
     if not reader.terminal:
         answer.usage = None
     if answer.items or reader.terminal:
-        # Clients go by the type of the last event, and the rules say whether its status agrees.
-        ending = type_of(reader.terminal).removeprefix("response.") if reader.terminal else ""
-        answer.choices = [_choice(answer, ending)]
+        answer.choices = [_choice(answer, _ending(reader.terminal, answer.status))]
     return answer
+
+
+def _ending(terminal: Frame | None, status: str) -> str:
+    """How a stream ended: as its terminal event says, or as incomplete if only its status says that."""
+    if terminal is None:
+        return ""
+    return status if status == "incomplete" else type_of(terminal).removeprefix("response.")
 
 
 def _answer(response: Json, frame: int, pointer: str) -> ResponsesAnswer:
@@ -126,6 +131,8 @@ def _choice(answer: ResponsesAnswer, ending: str) -> Choice:
             choice.reasoning += _streamed_reasoning(item.streamed) or reasoning_text(item.fields)
         elif item.type in ARGUMENTS_KEY:
             calls.append(_call(item))
+        elif item.type.endswith("_call"):
+            answer.used_hosted_tools = True
     choice.text = "".join([delta.text for delta in deltas])
     choice.deltas, choice.calls = deltas, calls
     if ending == "completed":

@@ -1,6 +1,5 @@
 """What every event of a stream has: a shape, a name and a sequence number."""
 
-import re
 from itertools import pairwise
 
 from wireproof.protocols.responses.events import EVENT_TYPES, type_of
@@ -10,8 +9,6 @@ from wireproof.rules.responses.views import ResponseEvents
 from wireproof.rules.views import UNCLAIMED, SchemaCheck
 from wireproof.wire.frames import Frame
 from wireproof.wire.values import as_dict, as_int, preview
-
-_MISSPELLED_KEEPALIVE = re.compile(r"response\.keep[-_]?alive")
 
 
 @rule(
@@ -43,14 +40,6 @@ def named(seen: ResponseEvents) -> Findings:
     for frame in seen.irregular:
         if not frame.event.name and type_of(frame) in EVENT_TYPES:
             yield Finding(frame.at, f"the line `event: {type_of(frame)}`", "no `event:` line")
-            return
-
-
-@rule("events.keepalive")
-def keepalive_has_its_name(seen: ResponseEvents) -> Findings:
-    for frame in seen.reader.unknown:
-        if _MISSPELLED_KEEPALIVE.fullmatch(type_of(frame)):
-            yield Finding(f"{frame.at} /type", 'a comment, or the type "keepalive"', preview(type_of(frame)))
             return
 
 

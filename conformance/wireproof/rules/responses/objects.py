@@ -4,7 +4,7 @@ from wireproof.protocols.responses.events import ARGUMENTS_KEY, MESSAGE, REASONI
 from wireproof.protocols.responses.response import UNFINISHED, Item
 from wireproof.rules.registry import Finding, Findings, Group, rule
 from wireproof.rules.responses.views import ResponseObject
-from wireproof.rules.views import Counts, Refusal, SchemaCheck
+from wireproof.rules.views import Counts, SchemaCheck
 from wireproof.wire.values import as_dict, as_list, as_number, as_text, preview
 
 ENCRYPTED_REASONING = "reasoning.encrypted_content"
@@ -82,9 +82,10 @@ def cut_item_is_incomplete(seen: ResponseObject) -> Findings:
 
 def _hidden_reasoning(seen: ResponseObject) -> list[Item]:
     """The reasoning items that should be encrypted. One that shows its raw text needs no other form."""
-    if ENCRYPTED_REASONING not in as_list(seen.sent.get("include")) or seen.answer.status != "completed":
+    if ENCRYPTED_REASONING not in as_list(seen.sent.get("include")) or seen.reply.failure:
         return []
-    items = [*seen.answer.items, *seen.answer.output] if seen.reply.stream else seen.answer.output
+    whole = None if seen.answer.status == "completed" else -1  # the cap may have cut the last item short
+    items = [*seen.answer.items[:whole], *seen.answer.output[:whole]]
     return [item for item in items if item.type == REASONING and not item.fields.get("content")]
 
 
@@ -110,9 +111,3 @@ def both_counted(seen: Counts) -> Findings:
         yield Finding(usage.at(usage.pointers.input), "the input counted, as the output is", "0")
     elif seen.input and not seen.output and (reply.text or reply.calls):
         yield Finding(usage.at(usage.pointers.output), "the output counted, as the input is", "0")
-
-
-@rule("errors.media-type", when=lambda seen: "/" in seen.reply.media and not seen.reply.malformed, protocol="responses")
-def error_is_labelled_json(seen: Refusal) -> Findings:
-    if not seen.reply.media.endswith("json"):
-        yield Finding("header content-type", "application/json", preview(seen.reply.headers["content-type"]))

@@ -8,7 +8,7 @@ from wireproof.wire.values import preview
 
 
 class Continued(Struct):
-    """The request continues a response that had the same input."""
+    """The request continues a response, and so has that response's input and more."""
 
     input_tokens: int
 

@@ -1,6 +1,6 @@
 """Reasoning, and sending a whole output back."""
 
-from wireproof.live.gateway import MODES, ONE_WORD, Gateway, together
+from wireproof.live.gateway import ONE_WORD, Gateway, together
 from wireproof.reply import Reply
 from wireproof.rules.responses.objects import ENCRYPTED_REASONING
 from wireproof.scenarios.common.limits import run_into_cap
@@ -9,20 +9,20 @@ from wireproof.scenarios.registry import scenario
 from wireproof.scenarios.responses.requests import message
 from wireproof.wire.exchange import Json
 
-QUESTION = "What is 17 times 23? Think it through, and then give only the number."
+QUESTION = "Is 91 a prime number? Reply with a single word."
 ROOM_TO_REASON = 256  # tokens
 
 
-async def _ask_for_reasoning(gateway: Gateway, mode: Json) -> Reply | None:
-    """An answer that a client could send back, with reasoning if the model has any."""
+async def _ask_for_reasoning(gateway: Gateway, effort: str, mode: Json) -> Reply | None:
+    """A sound answer, with reasoning if the model has any."""
     request = gateway.ask([message("user", QUESTION)], max_tokens=ROOM_TO_REASON) | mode
-    reasoning = {"store": False, "include": [ENCRYPTED_REASONING], "reasoning": {"effort": "low", "summary": "auto"}}
+    reasoning = {"store": False, "include": [ENCRYPTED_REASONING], "reasoning": {"effort": effort, "summary": "auto"}}
     reply, outcomes = await gateway.judged(request | reasoning, "reasoning", kind="optional")
     if reply.refused and not reply.failure:
         reply, outcomes = await gateway.judged(gateway.ask([message("user", ONE_WORD)]) | mode, "chat")
-    # A server may refuse reasoning that has no item after it, and a broken item would make two findings of one defect.
+    # Sending a broken item back would make two findings of one defect.
     is_sound = not any(rule.endswith(".schema") or rule.startswith("items.") for rule in outcomes.failed)
-    return reply if reply.ok and reply.text and is_sound else None
+    return reply if reply.ok and is_sound else None
 
 
 @scenario("responses.own-output", serves=["accepts.own-output", "reasoning.encrypted"], protocol="responses")
@@ -31,10 +31,13 @@ async def own_output(gateway: Gateway) -> None:
 
     A model that reasons is also given the least cap.
     """
-    plain, streamed = await together(_ask_for_reasoning(gateway, mode) for mode in MODES)
+    plain, streamed = await together(
+        [_ask_for_reasoning(gateway, "medium", {}), _ask_for_reasoning(gateway, "low", {"stream": True})]
+    )
     history: list[Json] = []
     for reply in (plain, streamed):
-        if reply and reply.answer and not _repeats_an_id(reply, history):
+        # A server may refuse reasoning that has no item after it.
+        if reply and reply.answer and reply.text and not _repeats_an_id(reply, history):
             history += [*reply.sent["input"], *gateway.protocol.write_follow_up(reply.answer, [])]
     if history:
         await gateway.send(gateway.ask([*history, message("user", ONE_WORD)]), "own-output")

@@ -30,11 +30,14 @@ def message(role: str, text: str) -> Json:
     return {"type": "message", "role": role, "content": [{"type": "input_text", "text": text}]}
 
 
-@scenario("responses.instructions", serves="prompt.all-used", protocol="responses", quick=True)
+@scenario(
+    "responses.instructions", serves=["prompt.all-used", "accepts.valid-requests"], protocol="responses", quick=True
+)
 async def instructions(gateway: Gateway) -> None:
-    """A request with `stream: false`, and then the same with `instructions` and with a developer message."""
+    """The least cap with `stream: false`, and then the same with `instructions` and with a developer message."""
     request = gateway.ask([message("user", ONE_WORD)], stream=False)
-    first = await gateway.send(request)
+    least_cap = gateway.protocol.least_cap
+    first = await gateway.send(request | {gateway.protocol.cap_field: least_cap}, f"cap of {least_cap}")
     longer: dict[str, Json] = {
         "instructions": {"instructions": FILLER, "stream": True},
         "a developer message": {"input": [message("developer", FILLER), *request["input"]]},

@@ -2,12 +2,15 @@
 
 from urllib.parse import quote
 
+from wireproof.conversation import Message, Text, ToolChoice, ToolResult
 from wireproof.live.cleanup import leftover
 from wireproof.live.gateway import ONE_WORD, Gateway, together
 from wireproof.live.session import ONCE
+from wireproof.protocols.responses.request import write_message
 from wireproof.reply import Reply
 from wireproof.rules.responses.objects import ENCRYPTED_REASONING
 from wireproof.rules.responses.state import Continued, Fetched
+from wireproof.scenarios.common.tools import RESULT, ROOM, WEATHER, terse
 from wireproof.scenarios.registry import scenario
 from wireproof.wire.exchange import Context, Json
 
@@ -45,22 +48,44 @@ async def fetch(gateway: Gateway, stored_id: str, cause: str, **how: object) -> 
 
 @scenario("responses.stored", serves=["state.*", "refuses.previous-with-conversation"], protocol="responses")
 async def stored(gateway: Gateway) -> None:
-    """Store a response, continue it in both modes with the same input again, and fetch what was stored."""
+    """Store a response, and continue it with the same input again. Then the same in streams, and fetch both."""
     request = gateway.write() | {"input": ONE_WORD, "store": True}
     first = await gateway.send(request, "store", kind="optional")
     if not response_id(first):
         return
     following = request | {"previous_response_id": response_id(first)}
-    context = Context().with_details(Continued(first.input_tokens))
-    plain, streamed = await gateway.both(following, "continuation", kind="optional", context=context)
-    if not (plain.ok and _shows_state(plain, first)):
+    second = await gateway.send(following, "continuation", kind="optional", context=_continuing(first))
+    if not (second.ok and _shows_state(second, first)):
         return
     both_histories = following | {"conversation": UNKNOWN_CONVERSATION}
     await gateway.send(both_histories, "previous-with-conversation", kind="invalid")
+    streamed = await _chain_tool_loop(gateway) or await gateway.send(
+        following | {"stream": True}, "continuation", kind="optional", context=_continuing(first)
+    )
     for reply in (first, streamed):
         if response_id(reply):
             context = Context().with_details(Fetched(response_id(reply), _final_text(reply)))
             await fetch(gateway, response_id(reply), "fetch", kind="optional", context=context)
+
+
+def _continuing(previous: Reply) -> Context:
+    return Context().with_details(Continued(previous.input_tokens))
+
+
+async def _chain_tool_loop(gateway: Gateway) -> Reply | None:
+    """Stream a call, and continue it with its result alone. Returns the call's reply, or None if there was no call."""
+    if "tools" not in gateway.facts.features:
+        return None
+    request = gateway.write(terse(), cap=ROOM, tools=[WEATHER], tool_choice=ToolChoice("required"), stream=True)
+    called, outcomes = await gateway.judged(request | {"store": True}, "stored call", kind="optional")
+    is_sound = not any(gateway.contract.rules[rule].level == "must" for rule in outcomes.failed)
+    if not (is_sound and response_id(called) and called.calls and called.choices[0].finish == "tool_call"):
+        return None
+    results = write_message(Message("tool", [ToolResult(call.id, [Text(RESULT)]) for call in called.calls]))
+    # The tools and the choice stay as they were, so that only the history can change the input count.
+    chained = request | {"input": results, "previous_response_id": response_id(called)}
+    await gateway.send(chained, "chained-result", context=_continuing(called))
+    return called
 
 
 def _shows_state(continued: Reply, first: Reply) -> bool:

@@ -148,6 +148,7 @@ legal("responses-filtered", "answer", only(sent("끝"), set_answer(finish="filte
 legal("responses-done-marker", "wire", streamed(lambda turn: turn.wire.append(DONE)), cases=TEXT)
 legal("responses-keepalive-events", "chunks", insert(1, {"type": "keepalive"}), cases=TEXT)
 legal("responses-unknown-events", "chunks", insert(3, {"type": "acme:trace", "delta": 7}), cases=TEXT)
+legal("responses-invented-keepalive", "chunks", insert(2, {"type": "response.keep_alive"}), cases=TEXT)
 legal("responses-obfuscation", "chunks", put("obfuscation", "x7Kq", on=TEXT_DELTA), cases=TEXT)
 legal("responses-queued", "chunks", renumbered(_queue_first), cases=TEXT)
 legal("responses-no-in-progress", "chunks", renumbered(drop_events("response.in_progress")), cases=TEXT)

@@ -50,7 +50,11 @@ def _drop_developer_messages(turn: Turn) -> None:
 
 
 def _reasons_at_least_cap(turn: Turn) -> bool:
-    return turn.is_completion and turn.prompt.effort == "low" and turn.prompt.cap == LEAST_CAP
+    return turn.is_completion and turn.prompt.effort == "medium" and turn.prompt.cap == LEAST_CAP
+
+
+def _is_chained_result(turn: Turn) -> bool:
+    return bool(turn.fields.get("previous_response_id") and _has_item("function_call_output")(turn))
 
 
 def _has_item(item_type: str | None) -> Condition:
@@ -99,6 +103,35 @@ fault(
     "admit",
     only(_reasons_at_least_cap, refuse()),
     cases=REASONING,
+)
+fault(
+    "responses-refuses-cap-of-16",
+    "accepts.valid-requests",
+    "admit",
+    only(lambda turn: turn.is_completion and turn.prompt.cap == LEAST_CAP, refuse()),
+    cases=INSTRUCTIONS,
+)
+fault(
+    "responses-needs-nested-tools",
+    "accepts.flat-tools",
+    "admit",
+    only(sent('"tools"'), refuse(message="Missing required parameter: 'tools[0].function'.")),
+    cases=TEXT,
+)
+fault(
+    "responses-unlisted-model",
+    "models.lists-tested",
+    "models",
+    put("data/0/id", "another"),
+    needs="model",
+    cases="models.list",
+)
+fault(
+    "responses-chained-result-refused",
+    "accepts.chained-results",
+    "admit",
+    only(_is_chained_result, refuse()),
+    cases=STORED,
 )
 fault("responses-needs-text-format", "accepts.settings", "admit", only(sent('"text":{}'), refuse()), cases=UNSTORED)
 fault(

@@ -97,9 +97,6 @@ fault(
     cases=TEXT,
 )
 fault("responses-no-event-lines", "events.named", "wire", streamed(_without_event_lines), cases=TEXT)
-fault(
-    "responses-invented-keepalive", "events.keepalive", "chunks", insert(2, {"type": "response.keep_alive"}), cases=TEXT
-)
 fault("responses-sequence-constant", "sequence.rises", "chunks", put("sequence_number", 0), cases=TEXT)
 fault("responses-sequence-missing", "sequence.counted", "chunks", put("sequence_number", GONE), cases=TEXT)
 fault(
