@@ -149,11 +149,12 @@ async def test_a_mistyped_fact_is_an_error(line, message):
         await live.run(Output("run", load_settings({"profile": "openai", "base_url": "http://127.0.0.1:1"})))
 
 
-async def test_a_small_cap_that_messages_refuses_is_a_finding_and_not_the_end_of_the_run():
+@pytest.mark.parametrize(("protocol", "least"), [("messages", 16), ("responses", 32)])
+async def test_a_refusal_of_the_protocols_least_cap_is_a_finding_and_not_the_end_of_the_run(protocol, least):
     def refuses_small_caps(turn):
-        if turn.is_completion and turn.prompt.cap < 16:
+        if turn.is_completion and (turn.prompt.cap or least) < least:
             turn.refusal = Refusal(400, "invalid_request", "No.")
 
-    report = await run_against(reference("anthropic", refuses_small_caps), "anthropic")
+    report = await run_against(reference("openai", refuses_small_caps), "openai", protocols=(protocol,))
     assert report.verdict == "nonconformant"
-    assert len(failing(report)) == 1
+    assert failing(report) == {"accepts.valid-requests"}

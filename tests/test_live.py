@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import anyio
 import pytest
 
 from conftest import KEY, demo, evidence, failing, run_against, wireproof
@@ -103,6 +104,20 @@ async def test_a_reset_on_the_first_request_is_retried(models):
         return Outgoing(200, outgoing.headers, play([b"{", AbortError])) if len(requests) == 1 else outgoing
 
     report = await run_against(resets_once, models=models, cases=MODES)
+    assert report.gate.exit_code == 0
+
+
+async def test_a_reset_while_connecting_is_retried(monkeypatch):
+    connect, attempts = anyio.connect_tcp, []
+
+    async def resets_once(*arguments, **options):
+        attempts.append(arguments)
+        if len(attempts) == 1:
+            raise OSError("All connection attempts failed") from ConnectionResetError()
+        return await connect(*arguments, **options)
+
+    monkeypatch.setattr(anyio, "connect_tcp", resets_once)
+    report = await run_against(reference(), cases=MODES)
     assert report.gate.exit_code == 0
 
 

@@ -21,6 +21,7 @@ from wireproof.redaction.credentials import KEY_HEADERS
 from wireproof.reply import Reply
 from wireproof.rules import Outcomes
 from wireproof.rules.common.answers import ORDINARY
+from wireproof.rules.relay.scope import InRelayRun
 from wireproof.wire.exchange import Exchange, Headers, Intent, Json, Request
 from wireproof.wire.values import as_dict, as_text, parse_json
 
@@ -155,10 +156,12 @@ class Gateway:
         return "" if asked == self.model else asked
 
     def _as_stored(self, intent: Intent) -> Intent:
-        """An intent with no secret in it, whose models are named as the model list has them."""
+        """The intent with no secret in it, its models named as the model list has them, and the kind of run."""
         context, target = intent.context, self.session.target
         if context.unstopped:
             context = replace(context, unstopped=target.redactor.text(context.unstopped))
+        if self.session.upstream_sides:
+            context = context.with_details(InRelayRun())
         if target.deployment:  # the list has no deployments
             context = replace(context, models=())
         elif context.models == (self.model,):

@@ -86,7 +86,8 @@ class Recorder:
             self.detail = detail
 
     def fail(self, error: Exception) -> None:
-        self.end("cut", f"{type(error).__name__}: {error}".removesuffix(": ")[:LONGEST_DETAIL])
+        words = "Connection reset by peer" if _was_reset(error) else str(error)
+        self.end("cut", f"{type(error).__name__}: {words}".removesuffix(": ")[:LONGEST_DETAIL])
 
     def exchange(self, stream_end: int | None = None) -> Exchange:
         """`stream_end` is the offset after the frame that ends the stream, if one has come."""
@@ -103,6 +104,13 @@ class Recorder:
         if stream_end:
             return body[:stream_end]
         return _LAST_WORD.sub(b"", body[:KEPT_OF_ENDLESS])  # half of a word might be half of a secret
+
+
+def _was_reset(error: BaseException | None) -> bool:
+    """httpx words a reset while connecting as it does a refused connection, so only the error's cause tells."""
+    while error and not isinstance(error, ConnectionResetError):
+        error = error.__cause__ or error.__context__
+    return error is not None
 
 
 def raw_headers(response: httpx.Response) -> list[tuple[str, str]]:

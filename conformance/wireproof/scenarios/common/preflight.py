@@ -16,7 +16,7 @@ from wireproof.protocols.base import WireProtocol
 from wireproof.reply import Reply
 from wireproof.scenarios.learning import probes, refusals
 from wireproof.scenarios.learning.dialects import DIALECTS
-from wireproof.scenarios.learning.learner import ENOUGH_TO_FINISH, ModelLearner
+from wireproof.scenarios.learning.learner import CAP_GROWTH, ModelLearner
 from wireproof.scenarios.learning.models import RESOURCE_PREFIX, ModelList, says_not_chat
 from wireproof.wire.exchange import Context, Request
 
@@ -156,7 +156,7 @@ class _Preflight:
         if refused := refusals.named_parameter(control, DIALECTS[gateway.protocol.name].defaults):
             del gateway.facts.defaults[refused]
             control = await self._first_control(gateway)
-        if control.status == 400 and DIALECTS[gateway.protocol.name].least_cap_cause:
+        if control.status == 400 and not DIALECTS[gateway.protocol.name].may_raise_cap:
             control = await self._retry_with_larger_cap(gateway, control)
         if problem := _diagnosis(self._session, control):
             raise NotServedError(problem) if control.is_web_page else IncompleteError(problem)
@@ -169,7 +169,7 @@ class _Preflight:
 
     async def _retry_with_larger_cap(self, gateway: Gateway, refused: Reply) -> Reply:
         """A gateway that refuses small caps can still be tested. A case of the protocol's reports the refusal."""
-        gateway.facts.least_cap = max(gateway.facts.least_cap, ENOUGH_TO_FINISH)
+        gateway.facts.least_cap = CAP_GROWTH * (refused.options.cap or 1)
         control = await self._first_control(gateway)
         return control if control.ok else refused
 

@@ -30,7 +30,7 @@ class Dialect:
     untranslatable: tuple[str, ...] = ()  # essential, and excused only in front of the scripted upstream
     companions: dict[str, str] = field(default_factory=dict)  # by parameter: one that is invalid without it
     cap_alias: str = ""
-    least_cap_cause: str = ""  # where every model must take the least cap: the request that tests this
+    may_raise_cap: bool = True  # whether a model may insist on more than the protocol's least cap
     defaults: Json = field(default_factory=dict)  # sent with every request, unless the gateway refuses them
     shorten_call_ids: Rewrite = _unchanged
     close_turn: Rewrite = _unchanged
@@ -85,6 +85,7 @@ DIALECTS = {
         incidental=("temperature", "top_p", "presence_penalty", "frequency_penalty", "parallel_tool_calls"),
         essential=("top_logprobs",),
         effort_fields=("reasoning",),
+        may_raise_cap=False,
         defaults={"store": False},
     ),
     "messages": Dialect(
@@ -92,7 +93,7 @@ DIALECTS = {
         essential=(),
         untranslatable=("stop_sequences",),
         effort_fields=("thinking", "output_config"),
-        least_cap_cause="cap of 1",
+        may_raise_cap=False,
     ),
 }
 

@@ -56,7 +56,8 @@ class ModelLearner:
         body = self._with_cap_name(body)
         if intent.kind == "invalid":  # dropping a field could mend the very fault that it carries
             return body
-        if intent.cause != self._dialect.least_cap_cause:
+        # Where the least cap is a must, a hand-written request that still has it is the one that tests it.
+        if self._dialect.may_raise_cap or self._given.least_cap or intent.cause.startswith(DRAWN):
             body = self._with_least_cap(body)
         fitted = self._fit_effort(self._fit_history(body), intent)
         return fitted and self._without_refused(fitted, intent)
@@ -167,7 +168,7 @@ class ModelLearner:
         if self._is_promised(usual):
             return False
         if least := refusals.least_cap(reply, filter(None, [usual, alias])):
-            if self._given.least_cap or self._dialect.least_cap_cause:
+            if self._given.least_cap or not self._dialect.may_raise_cap:
                 return False
             self._facts.least_cap = max(self._facts.least_cap, least)
             return True
