@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import samples
-from conftest import ROOT, demo
+from conftest import ROOT, demo, everything_written
 from pages import excerpts, marked, part_of, read_page, text_of
 from replaying import replayed
 from wireproof.cli.reading import diff, matrix
@@ -123,6 +123,19 @@ def test_a_stream_too_long_to_show_keeps_its_marked_frame(monkeypatch):
     page = read_page()
     assert marked(excerpts(page, f"{rule.name}/1")[0]) == '"content": 7'
     assert "more are only in log.jsonl:1" in page
+
+
+def test_a_prompt_that_a_stream_repeats_in_pieces_is_not_put_together():
+    ask = samples.ASK | {"stream": True, "messages": [{"role": "user", "content": "my private words"}]}
+    replayed(samples.line(samples.stream("my pri", "vate words").replace("data: [DONE]", ""), ask=ask))
+    assert "my private words" not in everything_written()
+
+
+@pytest.mark.parametrize("frame", ['{"type": "\\ud83c"}', '{"\\ud83c": [1]}', "[" * 3000, "null", "", '{"a/b~": 1}'])
+def test_any_frame_can_be_shown(frame):
+    report = replayed(samples.line(f"event: \0\ndata: {frame}\n\n", headers={"content-type": "text/event-stream"}))
+    assert report.exhibits[0].rows[0].number == 1
+    assert_links_lead_somewhere(read_page())
 
 
 def replay_of_files(count):

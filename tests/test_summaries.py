@@ -14,7 +14,7 @@ from wireproof.reference import admission
 from wireproof.reply import Reply
 from wireproof.report import folder, markdown, terminal
 from wireproof.report.result import ClientResult, Harm
-from wireproof.report.speed import pace_of
+from wireproof.report.speed import duration, pace_of
 from wireproof.report.summary import headline
 from wireproof.waivers import Waiver
 from wireproof.wire.exchange import Exchange, Response, Timing
@@ -173,4 +173,4 @@ async def test_a_relays_speed_is_in_every_report(protocol):
     assert speed.added_delay <= speed.slowest_first_token
     assert "the gateway adds" in terminal.render(report)
     assert "the gateway adds" in Path("out/report.md").read_text(encoding="utf-8")
-    assert "Gateway adds" in first_screen(read_page())
+    assert duration(speed.added_delay) in part_of(read_page(), "speed", "</section>")

@@ -17,7 +17,7 @@ from wireproof.rules.registry import Finding
 from wireproof.wire.exchange import Exchange
 
 LONGEST_PLACE, LONGEST_VALUE = 200, 400  # characters
-ROOM_FOR_ALL_STREAMS = 1_200_000  # bytes
+ROOM_FOR_ALL_STREAMS = 800_000  # bytes
 
 
 class Examples:
@@ -77,7 +77,8 @@ class Examples:
         return shown + [replace(each, ending=self._examiner.redactor.text(each.ending)) for each in others]
 
     def speeds(self, speeds: list[Speed]) -> list[Speed]:
-        return [replace(each, model=self._examiner.redactor.text(each.model)) for each in speeds]
+        redacted = [replace(each, model=self._examiner.redactor.text(each.model)) for each in speeds]
+        return sorted(redacted, key=lambda each: (each.model, list(protocols.PROTOCOLS).index(each.protocol)))
 
     def _example(self, rule: str, likeness: Likeness, kept: Kept, count: int) -> Example:
         """A finding quotes its exchange, perhaps in part, so it is made again from the redacted form."""

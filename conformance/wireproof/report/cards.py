@@ -11,7 +11,7 @@ from wireproof.report.result import Example, Exhibit, Report, RuleResult, Span
 from wireproof.report.summary import other_causes, status_of, worst_files
 
 CLIENT = "client"  # the name under which files list their requests that break the contract
-ROOM_FOR_FILES, ROOM_FOR_SOURCES = 1_100_000, 400_000  # characters of the page
+ROOM_FOR_FILES, ROOM_FOR_SOURCES = 2_200_000, 400_000  # characters of the page
 FILE_COST = 90  # characters of markup
 
 

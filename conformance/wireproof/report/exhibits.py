@@ -45,7 +45,8 @@ def exhibit(reply: Reply, places: Sequence[Place] = (), receipt_field: str = "",
     if reply.stream:
         shown.rows = streams.rows(reply, reply.stream, places, room, receipt_field)
         spans |= _add_frames(shown, reply.stream, [place for place in places if place.part == "frame"])
-        shown.text = cut(reply.text.encode(errors="replace"), TEXT_SHOWN)
+        if Place("text") in places or not shown.withholds_prompts:  # in one piece, it could repeat a prompt
+            shown.text = cut(reply.text.encode(errors="replace"), TEXT_SHOWN)
     else:
         shown.body, body_spans = _listed(reply.body, [place for place in places if place.part == "body"])
         spans |= body_spans

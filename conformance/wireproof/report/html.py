@@ -21,7 +21,7 @@ from wireproof.report.speed import duration, in_words
 from wireproof.report.text import block
 
 TEMPLATES = Path(__file__).parent / "templates"
-ROOM_FOR_EXCHANGES, ROOM_FOR_EXCERPTS = 1_800_000, 2_300_000  # bytes of evidence, past which a page shows no more
+ROOM_FOR_EXCHANGES, ROOM_FOR_EXCERPTS = 1_200_000, 1_600_000  # bytes of evidence, past which a page shows no more
 WORDS = {
     "fail": "Failed",
     "warn": "Warning",
@@ -140,7 +140,7 @@ def _card_of_change(report: Report, section: str, change: compare.Change) -> car
 
 def write(path: Path, page: str) -> None:
     """Write a comparison. It may replace an earlier one, but no other file."""
-    if path.exists() and _COMPARISON not in path.read_bytes():
+    if path.is_file() and path.stat().st_size and _COMPARISON not in path.read_bytes():
         raise InputError(f"{path} is not an earlier comparison, and would be overwritten; give another --html")
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(page.encode())

@@ -96,12 +96,18 @@ def model_name(report: Report, protocol: str, model: str) -> str:
 
 
 def verdicts_of_parts(report: Report) -> list[tuple[str, Verdict]]:
-    """A verdict for each protocol and each model, where there are several."""
+    """A verdict for each protocol and each model, where there are several.
+
+    With several of both, a protocol's models are listed only if their verdicts differ.
+    """
     parts = []
     if len(report.protocols) > 1:
         parts += [(each.protocol, each.verdict) for each in report.protocols]
     if len({each.model for each in report.models}) > 1:
-        parts += [(model_name(report, each.protocol, each.model), each.verdict) for each in report.models]
+        overall = {(each.protocol, each.verdict) for each in report.protocols if len(report.protocols) > 1}
+        differing = {each.protocol for each in report.models if (each.protocol, each.verdict) not in overall}
+        models = [each for each in report.models if each.protocol in differing]
+        parts += [(model_name(report, each.protocol, each.model), each.verdict) for each in models]
     return parts
 
 

@@ -67,7 +67,7 @@ def excerpt(shown: Exhibit, span: Span) -> Pane:
         pane.passages = [] if shown.rows else [Passage(_last_lines(shown.body or shown.head))]
         pane.ending = _ending(shown, span)
     else:
-        position = next(position for position, row in enumerate(shown.rows) if _is_on(row, span))
+        position = next((position for position, row in enumerate(shown.rows) if _is_on(row, span)), 0)
         near = shown.rows[max(position - NEIGHBOURS, 0) : position + NEIGHBOURS + 1]
         views = (_row_view(shown, row, span) for row in near)
         pane.rows = [view._replace(data=_shortened(view.data)) for view in views]

@@ -55,6 +55,8 @@ def _added_delay(reply: Reply, first_token: float) -> float | None:
 
 
 def speed_of(protocol: str, model: str, paces: list[Pace]) -> Speed:
+    """If the upstream's side of some streams is known, only those count, so that the figures can be compared."""
+    paces = [pace for pace in paces if pace.added_delay is not None] or paces
     return Speed(
         protocol=protocol,
         model=model,

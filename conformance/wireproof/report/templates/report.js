@@ -15,9 +15,10 @@ function fits(item, words) {
   return words.every((word) => (word.startsWith("is:") ? item.dataset.status === word.slice(3) : textOf(item).includes(word)));
 }
 
-// A rule's own list of exchanges may be cut, so the files that match bring in the rules that they break.
-function rulesOfFiles(found) {
-  const files = found.filter((item) => item.dataset.status === "file");
+// A rule's own list of exchanges may be cut, so files whose names match bring in the rules that they break.
+function rulesOfFiles(found, words) {
+  const isNamed = (file) => words.every((word) => file.firstChild.textContent.toLowerCase().includes(word));
+  const files = found.filter((item) => item.dataset.status === "file" && isNamed(item));
   return new Set(files.flatMap((file) => file.lastElementChild.textContent.split(" ")));
 }
 
@@ -26,7 +27,7 @@ function filter(query) {
   const isSearching = words.length > 0;
   if (!isSearching && matches.hidden) return;
   const found = items.filter((item) => fits(item, words));
-  const rules = query.includes("/") || found.every((item) => item.dataset.status === "file") ? rulesOfFiles(found) : new Set();
+  const rules = rulesOfFiles(found, words);
   const shown = new Set([...found, ...items.filter((item) => rules.has(item.dataset.rule))]);
   for (const item of items) item.hidden = !shown.has(item);
   for (const part of all("main > :is(header, div, section), [data-group]")) {
