@@ -34,7 +34,7 @@ def waivers_of(report):
 
 
 def gated(report, *waivers):
-    return gate.apply_waivers(report, waivers, fail_on_warnings=False)
+    return gate.apply_policy(report, waivers, (), fail_on_warnings=False)
 
 
 async def test_waiving_one_fault_lets_no_other_through():

@@ -2,14 +2,77 @@
 clients:
   - {id: openai-python, title: OpenAI's Python SDK, protocols: [chat, responses]}
   - {id: openai-node, title: OpenAI's Node SDK, protocols: [chat, responses]}
-  - {id: anthropic-python, title: Anthropic's Python SDK, protocols: [messages]}
-  - {id: vercel-ai, title: Vercel's AI SDK, protocols: [chat, responses, messages]}
+  - id: anthropic-python
+    title: Anthropic's Python SDK
+    protocols: [messages]
+    expected:
+      - {rules: [auth.either-header], requests: ["*key in authorization"], outcome: breaks, how: is refused its key}
+      - {rules: [accepts.client-extras], requests: ["*anthropic-version"], outcome: breaks, how: gets an error}
+  - id: vercel-ai
+    title: Vercel's AI SDK
+    protocols: [chat, responses, messages]
+    expected:
+      - {rules: [auth.either-header], requests: ["*key in x-api-key"], outcome: breaks, how: is refused its key}
   - {id: langchain, title: LangChain's ChatOpenAI, protocols: [chat]}
-  - {id: pydantic-ai, title: Pydantic AI, protocols: [chat]}
-  - {id: openai-agents, title: OpenAI's Agents SDK, protocols: [responses]}
+  - {id: pydantic-ai, title: Pydantic AI, protocols: [chat], strict_tools: true}
+  - {id: openai-agents, title: OpenAI's Agents SDK, protocols: [responses], strict_tools: true}
   - {id: codex, title: Codex CLI, protocols: [responses], only_streams: true}
   - {id: opencode, title: opencode, protocols: [chat], only_streams: true}
-ordinary_cases: []
-refusal_rules: []
-unread_places: []
-risks: []
+  - id: claude-code
+    title: Claude Code
+    protocols: [messages]
+    only_streams: true
+    basis: documented  # its documentation and its users' reports; it was not run
+    resembles: anthropic-python
+    sends: [system, tools, stream, thinking, metadata, context_management]
+    expected:
+      - {rules: [stream.done], outcome: breaks, how: waits for the end of the stream}
+      - {rules: [events.start-first], outcome: breaks, how: rejects the stream}
+      - {rules: [events.schema], places: [frame /message/type, frame /message/role], outcome: breaks, how: rejects the stream}
+      - {rules: [blocks.indexed, blocks.open], how: 'may report "Content block not found" and retry without streaming'}
+      - {rules: [blocks.delta-fits], outcome: breaks, how: 'reports "Content block is not a text block"'}
+      - {rules: [events.start-once], outcome: breaks, how: rejects the stream}
+      - {rules: [tools.finish], how: may not run the tools}
+      - {rules: [accepts.client-extras], requests: ["*tool name*"], how: gets an error for an MCP tool with a long name}
+      - {rules: [accepts.client-extras], outcome: breaks, how: gets an error}
+      - {rules: [accepts.valid-requests], requests: ["clients.*"], outcome: breaks, how: gets an error}
+      - {rules: [auth.either-header], how: may be refused its key}
+      - {rules: [count.*, accepts.count-tokens], how: may misjudge how full the context is}
+      - {rules: [errors.envelope], how: may not recover from an error}
+
+# A breach of these rules means that a request got no answer. It breaks every client if the request was an ordinary
+# one, and is otherwise a risk. A request is named "case: cause".
+refusal_rules:
+  - accepts.valid-requests
+  - accepts.tools
+  - accepts.tool-schemas
+  - accepts.histories
+  - accepts.large-body
+  - accepts.own-output
+  - accepts.thinking
+  - accepts.settings
+  - accepts.images
+  - accepts.stop
+  - accepts.echoed-reasoning
+  - errors.no-repeated-failure
+ordinary_requests: [preflight*, control*, chat.*, tools.round-trip*result, tools.parallel*, stream.pace*, concurrency.streams*]
+
+# These cases use options that the measured clients do not send unasked, so what only they show is a risk at most.
+unusual_requests: [features.n*, features.logprobs*, generated.*, tools.cut*]
+
+# These rules compare a plain answer with a streamed one.
+comparing_rules: [twins.*]
+
+# Who is let in, and what leaks, does not decide whether a client works, unless its own entry says so.
+key_rules: [auth.*]
+
+# The model list and embeddings play no part in a conversation.
+unread_places: [/data, /data/*, /has_more, /first_id, /last_id]
+
+# Harm to any client that the measured faults cannot show, since it needs several users or an upstream.
+risks:
+  - {rules: [concurrency.no-mixing], how: may be given another request's text}
+  - {rules: [concurrency.works-after-abandon, concurrency.holds-under-load], how: may get errors under load}
+  - {rules: [prompt.all-used, state.previous-used, relay.request-*], how: may get an answer to only part of its prompt}
+  - {rules: [relay.answer-intact], how: may be given a changed answer}
+  - {rules: [relay.failure-visible], how: may take a failed answer for a whole one}

@@ -21,7 +21,8 @@ from tasks import effect_of, tasks_for
 from variations import framings, variations
 
 from wireproof.clients.catalog import clients_on
-from wireproof.clients.measurements import FINE, Heading, Measurements, Sign, Trial, measurements_for, path_for
+from wireproof.clients.measurements import FINE, Heading, Sign, Trial, heading_for, path_for, trials_for
+from wireproof.clients.observations import traits_of_body
 from wireproof.conversation import ToolCall, ToolResult
 from wireproof.engine.examine import CLIENT
 from wireproof.protocols import PROTOCOLS
@@ -85,6 +86,18 @@ class Bench:
             result = await self._run(client, task, gateway, FIRST_TIMEOUT)
             self._clean[client, task, profile] = Clean(result, gateway.served)
         return self._clean[client, task, profile]
+
+    async def _traits_sent(self, client):
+        tasks = [task for task in tasks_for(client, self.protocol) if task.name in ("text", "tools")]
+        served = [each for task in tasks for each in (await self.clean(client, task, self.conventions)).served]
+        return sorted({trait for each in served for trait in traits_of_body(Reply(each.exchange))})
+
+    async def heading(self):
+        return Heading(
+            versions={client: driver.version for client, driver in self._clients.items()},
+            skipped={client: AGENTS_SKIP for client in self._clients if client in drivers.AGENTS},
+            sends={client: await self._traits_sent(client) for client in self._clients},
+        )
 
     async def subjects(self):
         named = [fault for fault in FAULTS.values() if fault.protocol == self.protocol]
@@ -172,15 +185,15 @@ class Bench:
         return Trial(subject.fault.name, subject.mode, signs, fine, harmed)
 
 
-def _write(protocol, measurements):
-    lines = [msgspec.json.encode(each) for each in (measurements.heading, *measurements.trials)]
+def _write(protocol, heading, trials):
+    lines = [msgspec.json.encode(each) for each in (heading, *trials)]
     path_for(protocol).write_bytes(b"\n".join(lines) + b"\n")
 
 
 def _known_trials(protocol, heading, again):
-    if not path_for(protocol).exists() or measurements_for(protocol).heading.versions != heading.versions:
+    if not path_for(protocol).exists() or heading_for(protocol).versions != heading.versions:
         return {}
-    trials = measurements_for(protocol).trials
+    trials = trials_for(protocol)
     return {
         (each.fault, each.mode): each for each in trials if not any(fnmatchcase(each.fault, glob) for glob in again)
     }
@@ -192,10 +205,9 @@ async def measure(protocol, installed, again):
         target = drivers.Target(await stack.enter_async_context(serve(stage)), admission.KEY, admission.CHAT_MODEL)
         ids = [client.id for client in clients_on(protocol) if client.basis == "measured"]
         clients = {name: await stack.enter_async_context(drivers.start(name, installed, target)) for name in ids}
-        versions = {name: driver.version for name, driver in clients.items()}
-        heading = Heading(versions, {name: AGENTS_SKIP for name in clients if name in drivers.AGENTS})
-        known = _known_trials(protocol, heading, again)
         bench, trials = Bench(protocol, stage, clients), {}
+        heading = await bench.heading()
+        known = _known_trials(protocol, heading, again)
         subjects = await bench.subjects()
         try:
             for number, subject in enumerate(subjects, 1):
@@ -206,7 +218,7 @@ async def measure(protocol, installed, again):
         finally:  # so that an interrupted run can be continued
             keys = [(subject.fault.name, subject.mode) for subject in subjects]
             done = known | trials
-            _write(protocol, Measurements(heading, [done[key] for key in keys if key in done]))
+            _write(protocol, heading, [done[key] for key in keys if key in done])
 
 
 def main():

@@ -60,7 +60,7 @@ async def join_chunks(stream):
             text += choice.delta.content or ""
             for piece in choice.delta.tool_calls or ():
                 call = calls.setdefault(piece.index, {"type": "function", "function": {"arguments": ""}})
-                call |= given(id=piece.id)
+                call |= given(id=piece.id, extra_content=getattr(piece, "extra_content", None))
                 call["function"] |= given(name=piece.function.name)
                 call["function"]["arguments"] += piece.function.arguments or ""
     return {"role": "assistant", "content": text} | given(tool_calls=list(calls.values())), finish, usage
@@ -84,6 +84,7 @@ async def chat_step(task, request):
             "type": call.type,
             "function": {"name": call.function.name, "arguments": call.function.arguments},
         }
+        | given(extra_content=getattr(call, "extra_content", None))
         for call in choice.message.tool_calls or ()
     ]
     message = {"role": choice.message.role, "content": choice.message.content} | given(tool_calls=calls)

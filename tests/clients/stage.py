@@ -1,10 +1,11 @@
 """The reference gateway with one fault at a time, at one address, and what wireproof sees of each fault."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 
 from wireproof.clients.measurements import Sign
-from wireproof.clients.observations import oddities
+from wireproof.clients.oddities import oddities
 from wireproof.contract import load_contracts
 from wireproof.engine.examine import Examiner
 from wireproof.engine.identity import kind_of, place_of
@@ -45,7 +46,8 @@ class Gateway:
         def watch(change):
             def watched(turn):
                 before = _state(turn)
-                change(turn)
+                with suppress(LookupError):  # a fault may expect a longer answer than this request gets
+                    change(turn)
                 self._is_changed |= _state(turn) != before
 
             return watched

@@ -91,11 +91,13 @@ def _difference(task, clean, got):
         return "raises", f"raises {got['error']}"
     if got["calls"] != clean["calls"]:
         return "corrupts", "gives wrong calls" if got["calls"] else "loses the calls"
+    if task.cap and got["text"] != clean["text"] and str(got["text"]).startswith(clean["text"]):
+        return "misreports", "gives more than the cap allows"
     if got["text"] != clean["text"]:
         return "corrupts", "gives wrong text" if got["text"] else "loses the text"
     if got.get("finish") != clean.get("finish"):
         return "misreports", "gives a wrong reason for the end"
-    if got["usage"] != clean["usage"]:
+    if got["usage"] != clean["usage"] and not task.tools:  # in a loop, the counts follow from what was sent back
         return "misreports", "gives wrong token counts"
     return "fine", ""
 

@@ -82,12 +82,13 @@ def variations(protocol, profile, clean):
                 continue
             seen.add((mode, label))
             stage = "plain" if mode == "plain" else "chunks"
-            change_once = only(lambda turn: turn.state["completions"] == 1, change)
-            yield Fault(f"{task}: {label}", "", stage, change_once, {}, protocol, profile, "", ()), task, mode
+            before_results = only(lambda turn: turn.prompt.messages[-1].role != "tool", change)
+            yield Fault(f"{task}: {label}", "", stage, before_results, {}, protocol, profile, "", ()), task, mode
 
 
 def framings(protocol, profile):
-    """Chat's oddities of transport, on another protocol."""
+    """Chat's oddities of transport, on another protocol. On Chat, a byte order mark before a chunk that has text."""
     if protocol == "chat":
-        return []
+        also = {"chunks": FAULTS["shared-chunks"].apply}
+        return [replace(FAULTS["byte-order-mark"], name="byte-order-mark with shared-chunks", also=also)]
     return [replace(FAULTS[name], name=f"as in chat: {name}", protocol=protocol, profile=profile) for name in FRAMINGS]

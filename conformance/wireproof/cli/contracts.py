@@ -40,13 +40,24 @@ def rules(profile: str | None, protocols: tuple[str, ...], markdown: bool) -> No
 @options.profile()
 @_protocol_option
 def explain(rule: str, profile: str | None, protocols: tuple[str, ...]) -> None:
-    """Say what a rule means, why clients care, and how to fix it."""
+    """Say what a rule means, whom a breach harms, and how to fix it."""
     from wireproof.report import ledger
 
     ledgers = ledger.load(profile, _protocols(protocols))
     if rule not in ledgers.rows:
         raise unknown("rule", rule, ledgers.rows)
     click.echo(ledger.explanation(rule, ledgers))
+
+
+@click.command()
+def clients() -> None:
+    """List the clients that reports speak of, with the versions that were measured."""
+    from wireproof.clients.catalog import catalog
+    from wireproof.clients.measurements import heading_for
+
+    for client in catalog().clients:
+        version = heading_for(client.protocols[0]).versions.get(client.id, "from its documentation")
+        click.echo(f"{client.id:<17} {version:<23} {', '.join(client.protocols):<26} {client.title}")
 
 
 @click.command()
@@ -86,4 +97,4 @@ def check_spec(file: Path | None, profile: str) -> None:
         click.echo(f"Usable for {contract.protocol.name}: {count} operations, with {whose} schema for stream frames.")
 
 
-COMMANDS = [rules, explain, faults, check_spec]
+COMMANDS = [rules, explain, clients, faults, check_spec]

@@ -14,29 +14,36 @@ Outcome = Literal["breaks", "at_risk"]
 
 
 class Expectation(Struct, frozen=True, forbid_unknown_fields=True):
-    """What findings do to a client, where that was not measured. `rules` and `places` hold globs."""
+    """What findings do to a client, where the measured faults do not tell. The lists hold globs."""
 
     rules: tuple[str, ...]
     how: str
     outcome: Outcome = "at_risk"
     places: tuple[str, ...] = ("*",)
+    requests: tuple[str, ...] = ("*",)  # over "case: cause"
 
 
 class Client(Struct, frozen=True, forbid_unknown_fields=True):
     id: str
     title: str
     protocols: tuple[str, ...]  # its usual one first
-    only_streams: bool = False
+    only_streams: bool = False  # true of the coding agents
+    strict_tools: bool = False
     basis: Literal["measured", "documented"] = "measured"
     sends: tuple[str, ...] = ()  # of a documented client: the request fields that it cannot do without
-    documented: tuple[Expectation, ...] = ()
+    expected: tuple[Expectation, ...] = ()
     resembles: str = ""  # a measured client whose harms are risks for this one
 
 
 class Catalog(Struct, frozen=True, forbid_unknown_fields=True):
+    """The file explains each list."""
+
     clients: tuple[Client, ...]
-    ordinary_cases: tuple[str, ...]
+    ordinary_requests: tuple[str, ...]
+    unusual_requests: tuple[str, ...]
+    comparing_rules: tuple[str, ...]
     refusal_rules: tuple[str, ...]
+    key_rules: tuple[str, ...]
     unread_places: tuple[str, ...]
     risks: tuple[Expectation, ...]
 

@@ -2,7 +2,7 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -31,7 +31,7 @@ class Effect(Struct, frozen=True, array_like=True):
 FINE = Effect("fine")
 
 
-class Sign(Struct, frozen=True, array_like=True, order=True):
+class Sign(NamedTuple):
     """What wireproof sees of a fault: a finding, a rule alone, or with no rule an observation as its `place`."""
 
     rule: str
@@ -43,7 +43,7 @@ class Trial(Struct, frozen=True, omit_defaults=True):
     """One fault in one mode. A client that is in neither list was not exercised, or was skipped."""
 
     fault: str
-    mode: Literal["plain", "streamed", ""] = ""  # none if no client's requests provoke it
+    mode: Literal["plain", "streamed"]
     signs: tuple[Sign, ...] = ()
     fine: tuple[str, ...] = ()
     harmed: dict[str, Effect] = {}
@@ -53,21 +53,24 @@ class Trial(Struct, frozen=True, omit_defaults=True):
 
 
 class Heading(Struct):
-    versions: dict[str, str] = {}  # by client
-    skipped: dict[str, str] = {}  # by client: the faults that it was not served
+    """Each field is by client."""
 
-
-class Measurements(Struct):
-    heading: Heading
-    trials: list[Trial]
+    versions: dict[str, str] = {}
+    skipped: dict[str, str] = {}  # the faults that it was not served
+    sends: dict[str, list[str]] = {}  # the traits of its requests for text and for a tool loop
 
 
 def path_for(protocol: str) -> Path:
+    """The file's first line is its heading, and each other line is a trial."""
     return FOLDER / f"{protocol}.jsonl"
 
 
 @cache
-def measurements_for(protocol: str) -> Measurements:
-    """The file's first line is its heading, and each other line is a trial."""
-    heading, _, trials = path_for(protocol).read_bytes().partition(b"\n")
-    return Measurements(msgspec.json.decode(heading, type=Heading), msgspec.json.Decoder(Trial).decode_lines(trials))
+def heading_for(protocol: str) -> Heading:
+    with path_for(protocol).open("rb") as file:
+        return msgspec.json.decode(file.readline(), type=Heading)
+
+
+@cache
+def trials_for(protocol: str) -> list[Trial]:
+    return msgspec.json.Decoder(Trial).decode_lines(path_for(protocol).read_bytes().partition(b"\n")[2])

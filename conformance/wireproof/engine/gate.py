@@ -1,4 +1,4 @@
-"""The exit code, and the waivers that can change it."""
+"""The exit code, and what can change it: waivers, and clients that must work."""
 
 from collections.abc import Sequence
 from datetime import UTC, date, datetime
@@ -9,18 +9,20 @@ from msgspec.structs import replace
 from wireproof.config import Settings
 from wireproof.errors import InputError
 from wireproof.report.matching import covers, is_in_scope, waivers_for
-from wireproof.report.result import Gate, Report, RuleResult, Sighting, qualified
+from wireproof.report.result import ClientResult, Gate, Report, RuleResult, Sighting, qualified
 from wireproof.waivers import Waiver, append_waivers, read_waivers
 
 CONFORMANT, BROKEN, UNUSABLE, INCOMPLETE = 0, 1, 2, 3
 
 
 def decide(report: Report, settings: Settings) -> Gate:
-    return apply_waivers(report, settings.waivers, fail_on_warnings=settings.fail_on_warnings)
+    return apply_policy(report, settings.waivers, settings.clients, fail_on_warnings=settings.fail_on_warnings)
 
 
-def apply_waivers(report: Report, waivers: Sequence[Waiver], *, fail_on_warnings: bool) -> Gate:
-    gate = Gate(fail_on_warnings=fail_on_warnings, waivers=tuple(waivers))
+def apply_policy(report: Report, waivers: Sequence[Waiver], clients: Sequence[str], *, fail_on_warnings: bool) -> Gate:
+    """`clients` are the ids of those that must work. No waiver excuses one that does not."""
+    gate = Gate(fail_on_warnings=fail_on_warnings, waivers=tuple(waivers), clients=list(dict.fromkeys(clients)))
+    gate.client_problems = [_describe_unready(client) for client in _unready_clients(report, gate)]
     day = date.fromisoformat(report.run.date[:10])
     for waiver in waivers:
         _check_waiver(waiver, report, day, gate)
@@ -42,11 +44,28 @@ def blocking(report: Report, gate: Gate) -> list[RuleResult]:
 
 
 def _exit_code(report: Report, gate: Gate) -> int:
-    if gate.problems or gate.failing:
+    unready = _unready_clients(report, gate)
+    if gate.problems or gate.failing or any(client.outcome != "untested" for client in unready):
         return BROKEN
     if report.unreadable:
         return UNUSABLE
-    return INCOMPLETE if report.incomplete else CONFORMANT
+    return INCOMPLETE if report.incomplete or unready else CONFORMANT
+
+
+def _unready_clients(report: Report, gate: Gate) -> list[ClientResult]:
+    """A client must work on each of its protocols that the report is about, and there must be one."""
+    protocols = {each.protocol for each in report.protocols if each.exchanges}
+    unready = []
+    for name in gate.clients:
+        rows = [client for client in report.clients if client.id == name]
+        gated = [client for client in rows if client.protocol in protocols] or rows[:1]
+        unready += [client for client in gated if client.outcome != "works"]
+    return unready
+
+
+def _describe_unready(client: ClientResult) -> str:
+    state = {"breaks": "breaks", "at_risk": "is at risk", "untested": "is untested"}[client.outcome]
+    return f"{client.id} {state} on {client.protocol}: {client.reasons[0]}"
 
 
 def _gated_rules(report: Report, gate: Gate) -> list[RuleResult]:

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from wireproof import __version__
+from wireproof.clients.catalog import client_named
 from wireproof.config import Settings
 from wireproof.contract import Contract, Contracts
 from wireproof.engine.examine import CLIENT
@@ -16,6 +17,7 @@ from wireproof.engine.translations import translations
 from wireproof.engine.weakening import weakened_rules
 from wireproof.errors import unknown
 from wireproof.report.folder import FAILING
+from wireproof.report.readiness import add_readiness
 from wireproof.report.result import LAYOUT, Mode, PassedOver, ProtocolResult, Report, Run
 
 NONE_WHOLE = "no response arrived whole"
@@ -23,15 +25,21 @@ LONGEST_PROBLEM = 400  # characters
 
 
 def contracts_under_test(contracts: Contracts, settings: Settings) -> list[Contract]:
-    """The contract on each protocol that a live run tests."""
+    """The contract on each protocol that a live run tests. A client adds its usual one, unless another is named."""
     if "all" in settings.protocols:
         return list(contracts.by_protocol.values())
-    return [contracts[name] for name in dict.fromkeys(settings.protocols)] or [contracts.own]
+    names = list(dict.fromkeys(settings.protocols))
+    for client in map(client_named, settings.clients):
+        if set(settings.protocols).isdisjoint(client.protocols) and client.protocols[0] not in names:
+            names.append(client.protocols[0])
+    return [contracts[name] for name in names] or [contracts.own]
 
 
 def describe_run(mode: Mode, contracts: Contracts, settings: Settings) -> Run:
     """The facts of a run that are known before it starts."""
     _check_rule_names(contracts, settings)
+    for name in settings.clients:
+        client_named(name)
     tested = contracts_under_test(contracts, settings) if mode == "run" else list(contracts.by_protocol.values())
     left_out = _rules_left_out(tested, settings)
     narrowed = [f"{len(left_out)} rules left out"] if left_out else []
@@ -114,6 +122,7 @@ def conclude(judge: Judge, run: Run) -> Report:
     )
     if run.mode == "replay":
         report.failing_files = {file: dict(counts) for file, counts in judge.failing.by_file.items()}
+    add_readiness(report, judge.observed)
     report.exhibits = examples.exhibits(judge.samples.timelines)
     report.speeds = examples.speeds(judge.samples.speeds())
     return report

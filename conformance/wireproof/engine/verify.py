@@ -173,7 +173,8 @@ class _Checker:
         else:
             judge_evidence(judge, self._evidence)
         again, stated = conclude(judge, self._run), self._report
-        again.gate = gate.apply_waivers(again, stated.gate.waivers, fail_on_warnings=stated.gate.fail_on_warnings)
+        policy = stated.gate
+        again.gate = gate.apply_policy(again, policy.waivers, policy.clients, fail_on_warnings=policy.fail_on_warnings)
         if again.verdict != stated.verdict:
             message = f"the evidence gives {again.verdict}, not {stated.verdict}{self._hint}"
             raise _MismatchError(message, *again.incomplete)

@@ -6,6 +6,8 @@ from itertools import groupby
 from textwrap import fill
 from typing import NamedTuple
 
+from wireproof.clients.catalog import clients_on
+from wireproof.clients.forecast import forecast_for_rule, was_measured
 from wireproof.contract.definition import Requirement
 from wireproof.contract.folders import BUILT_IN, lineage
 from wireproof.contract.profile import load_definition
@@ -19,6 +21,7 @@ _INTRODUCTION = """\
 `wireproof rules --markdown` writes this page from the ledgers in `spec/`.
 A broken **must** fails the run and a broken **should** warns. `wireproof explain RULE` gives the source.
 A level by itself holds for every profile and protocol. Otherwise the brackets say where it holds."""
+_STATES = {"breaks": "breaks", "at_risk": "is at risk"}
 _TABLE_HEAD = "| Rule | Level | Requirement | Why clients care | Fix |\n|---|---|---|---|---|"
 
 
@@ -108,7 +111,25 @@ def explanation(name: str, ledgers: Ledgers) -> str:
     for (label, text), scopes in details.items():
         limit = "" if len(scopes) == len(rows) else f" ({_where(scopes, ledgers.scopes)})"
         lines.append(f"{label}{limit}: {text}")
+    for protocol in dict.fromkeys(scope.protocol for scope, row in rows.items() if row.is_rule):
+        lines += ["", *_harms(name, protocol)]
     return "\n".join(fill(line(text), WIDTH, subsequent_indent="  ") for text in lines)
+
+
+def _harms(rule: str, protocol: str) -> list[str]:
+    """What a breach of the rule does to each client. The effect of one finding may be milder, or surer."""
+    lines, unharmed = [], []
+    for client in clients_on(protocol):
+        if forecast := forecast_for_rule(protocol, client, rule):
+            source = ", by its documentation" if client.basis == "documented" else ""
+            lines.append(f"- {client.id} {_STATES[forecast.outcome]}{source}: it {forecast.how}")
+        elif was_measured(protocol, client, rule):
+            unharmed.append(client.id)
+    if unharmed:
+        lines.append(f"- no harm was seen in {', '.join(unharmed)}")
+    if not lines:
+        return [f"Real clients on {protocol}: none of the measured requests met a breach."]
+    return [f"Real clients on {protocol}:", *lines]
 
 
 def _details(row: Requirement) -> dict[str, str]:

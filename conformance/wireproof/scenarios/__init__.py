@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from wireproof.clients.observations import IMITATION
 from wireproof.config import Settings
 from wireproof.contract import Contract
 from wireproof.contract.definition import matches_any
@@ -21,9 +22,15 @@ def plan(contracts: Iterable[Contract], settings: Settings) -> list[Scenario]:
     for glob in settings.cases:
         if not any(matches_any(case.id, [glob]) for case in cases):
             raise unknown("case", glob, [case.id for case in cases])
+    return [case for case in cases if _is_selected(case, settings)]
+
+
+def _is_selected(case: Scenario, settings: Settings) -> bool:
+    if case.id.startswith(IMITATION):  # its prompts may be large, so it is sent only for a client that is named
+        return case.id.removeprefix(IMITATION) in settings.clients or case.id in settings.cases
     if settings.cases:
-        return [case for case in cases if matches_any(case.id, settings.cases)]
-    return [case for case in cases if case.quick or settings.level == "full"]
+        return matches_any(case.id, settings.cases)
+    return case.quick or settings.level == "full"
 
 
 def _declared(contracts: list[Contract]) -> list[Scenario]:

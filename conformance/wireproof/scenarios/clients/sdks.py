@@ -1,0 +1,39 @@
+"""A tool loop as each SDK writes it, plain and streamed."""
+
+from functools import partial
+
+from msgspec.structs import replace
+
+from wireproof.clients.catalog import Client, catalog
+from wireproof.clients.measurements import heading_for
+from wireproof.clients.observations import IMITATION
+from wireproof.conversation import Message, ToolChoice
+from wireproof.live.gateway import Gateway, together
+from wireproof.scenarios.clients import imitation
+from wireproof.scenarios.common.tools import WEATHER
+from wireproof.scenarios.registry import scenario
+
+STRICT_WEATHER = replace(WEATHER, schema=WEATHER.schema | {"additionalProperties": False}, strict=True)
+
+
+async def imitate(client: Client, gateway: Gateway) -> None:
+    if gateway.protocol.name not in client.protocols:
+        return
+    sent = heading_for(gateway.protocol.name).sends[client.id]
+    write = partial(
+        gateway.write,
+        cap=imitation.CAP,
+        tools=[STRICT_WEATHER if client.strict_tools else WEATHER],
+        tool_choice=ToolChoice("auto") if "tool_choice" in sent else None,
+    )
+    extras = {"include": []} if "include" in sent else {}  # type: dict[str, list[str]]
+    requests = {}
+    for name, messages in imitation.turns(Message.of("system", "Be brief.")).items():
+        requests[name] = write(messages) | extras
+        requests[f"{name}, streamed,"] = write(messages, stream=True, stream_usage=True) | extras
+    await together(imitation.send(gateway, client.id, name, request) for name, request in requests.items())
+
+
+for _client in catalog().clients:
+    if not _client.only_streams:
+        scenario(IMITATION + _client.id)(partial(imitate, _client))
