@@ -11,7 +11,7 @@ PACKAGE = Path(wireproof.__file__).parent
 NEUTRAL_LAYERS = ("wire", "contract", "generate", "live", "recordings", "redaction", "engine", "report", "cli", "suite")
 PARTICULAR = re.compile(
     r"openai|anthropic|square1|subq|wellspring|chatcmpl|chat[/._ ]completion|\[DONE\]"
-    r"|\bmax_tokens\b|max_completion_tokens|finish_reason|stop_reason|tool_calls|reasoning_effort|message_stop"
+    r"|\bmax_tokens\b|max_completion_tokens|finish_reason\b|stop_reason|tool_calls|reasoning_effort|message_stop"
     r"""|["']/?chat["']|["']/(responses|messages)["']"""
     r"|(protocols|rules|scenarios|reference)\.(chat|responses|messages)\b",
     re.IGNORECASE,
