@@ -138,6 +138,12 @@ def test_any_frame_can_be_shown(frame):
     assert_links_lead_somewhere(read_page())
 
 
+def test_a_clients_fault_quotes_no_prompt():
+    report = replayed(samples.line(samples.completion(), ask={"model": "m", "messages": "my private words"}))
+    assert report.client_examples[0].actual == '"[16 characters withheld]"'
+    assert "my private words" not in everything_written()
+
+
 def replay_of_files(count):
     Path("logs").mkdir()
     for number in range(count):

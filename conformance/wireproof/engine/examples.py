@@ -5,9 +5,10 @@ from collections import Counter
 from msgspec.structs import replace
 
 from wireproof import protocols
-from wireproof.engine.examine import Examiner
+from wireproof.engine.examine import CLIENT, Examiner
 from wireproof.engine.identity import kind_of, place_of
 from wireproof.engine.tally import Kept, Likeness, Tally
+from wireproof.redaction.prompts import without_prompts
 from wireproof.reply import Reply
 from wireproof.report.exhibits import ROOM, exhibit
 from wireproof.report.places import UPSTREAM, Place, locate
@@ -89,6 +90,8 @@ class Examples:
             finding for finding in again if (place_of(finding.at), kind_of(finding)) == (likeness.place, likeness.kind)
         ]
         example = self.of_finding((alike or again or [kept.finding])[0], likeness)
+        if rule == CLIENT:
+            example.actual = self._without_prompts(example, reply)
         example.source, example.case, example.model = kept.exchange.source, kept.request.case, kept.request.model
         if not example.case:
             example.model = self._examiner.redactor.text(example.model)
@@ -101,6 +104,12 @@ class Examples:
             place = locate(other, example.other_at, example.expected + example.actual) if example.other_at else None
             example.other_exhibit, example.other_span = self._show(other, place)
         return example
+
+    def _without_prompts(self, example: Example, reply: Reply) -> str:
+        """The faulty value of a user's request, with its texts withheld if it is just as wrong without them."""
+        findings = self._examine_redacted(without_prompts(reply.exchange))[1].failed.get(CLIENT, [])
+        alike = (each.actual for each in findings if (each.at, each.expected) == (example.at, example.expected))
+        return next(alike, example.actual)[:LONGEST_VALUE]
 
     def _other_side(self, example: Example, reply: Reply, kept: Kept) -> Reply | None:
         if kept.other:
