@@ -4,7 +4,7 @@ from wireproof.generate.schema import RequestSchema
 from wireproof.live.gateway import Gateway, together
 from wireproof.scenarios.chat import samples
 from wireproof.scenarios.registry import scenario
-from wireproof.wire.exchange import Context
+from wireproof.wire.exchange import Context, Json
 
 
 @scenario("errors.embedding-model", serves="refuses.embedding-model", protocol="chat")
@@ -47,7 +47,7 @@ async def byok(gateway: Gateway) -> None:
 @scenario("errors.unlisted-fields", serves="accepts.unlisted-fields", protocol="chat")
 async def unlisted_fields(gateway: Gateway) -> None:
     """OpenAI's fields that the contract leaves out. They may be ignored or refused."""
-    fields = {"n": 1, "seed": 1, "presence_penalty": 0, "frequency_penalty": 0, "logprobs": False}
+    fields: Json = {"n": 1, "seed": 1, "presence_penalty": 0, "frequency_penalty": 0, "logprobs": False}
     ask = gateway.ask(max_tokens=1, response_format={"type": "text"}, **fields)
     streamed = ask | {"stream": True, "stream_options": {"include_usage": True}}
     await together(gateway.send(form, "unlisted-fields", kind="optional") for form in (ask, streamed))
