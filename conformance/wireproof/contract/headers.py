@@ -71,6 +71,8 @@ class _Reader:
     def read(self, text: str) -> object:
         """The first reading that fits the schema. If none does, one for the schema to refuse."""
         readings = self._scalars(text)
+        if readings and self._schema.accepts(readings[0]):  # as most values are
+            return readings[0]
         if "array" in self.types:
             readings.append(self._array(text))
         if "object" in self.types and (fields := self._object(text)) is not None:

@@ -1,16 +1,10 @@
 """One codec for each protocol, and telling which one an exchange speaks."""
 
-from importlib import import_module
-from importlib.util import find_spec
-
+from wireproof.protocols import chat, messages, responses
 from wireproof.protocols.base import WireProtocol
 from wireproof.wire.exchange import Exchange
 
-PROTOCOLS: dict[str, WireProtocol] = {
-    name: import_module(f"{__name__}.{name}").PROTOCOL
-    for name in ("chat", "responses", "messages")
-    if find_spec(f"{__name__}.{name}")
-}
+PROTOCOLS: dict[str, WireProtocol] = {codec.PROTOCOL.name: codec.PROTOCOL for codec in (chat, responses, messages)}
 DEFAULT = PROTOCOLS["chat"]
 
 

@@ -43,8 +43,9 @@ def is_transcript(data: bytes) -> bool:
 
 def may_be_recording(name: str, head: bytes) -> bool:
     """Whether a file is worth parsing. This holds for every file that a reader can read, whatever its name."""
-    is_structured = _OPENS_AS_JSON.match(head) or _YAML_FIELD.search(head) or is_transcript(head)
-    return bool(has_recording_suffix(name) or is_structured or is_meant_as_recording(name, head))
+    if has_recording_suffix(name) or _OPENS_AS_JSON.match(head):
+        return True
+    return bool(_YAML_FIELD.search(head) or is_transcript(head) or is_meant_as_recording(name, head))
 
 
 def is_meant_as_recording(name: str, data: bytes) -> bool:

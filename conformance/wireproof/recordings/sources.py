@@ -167,7 +167,8 @@ def _split(name: str, text: _Utf8) -> Iterable[Batch]:
         return _har_batches(name, block, text)
     if _holds_lines(name, block):
         return _line_batches(name, block, text)
-    block += text.read(LIMIT)
+    if len(block) >= BATCH:  # a shorter block is the whole file
+        block += text.read(LIMIT)
     if len(block) > LIMIT:
         raise InputError(f"larger than the limit of {LIMIT >> 20} MiB; only JSON Lines and HAR may be larger")
     return _cassette_batches(name, block) or [Batch(name, "whole", block)]

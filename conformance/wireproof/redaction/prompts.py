@@ -16,7 +16,7 @@ SHORTEST_ECHO = 12  # characters; a shorter text may be in a response by chance
 # Fields whose strings are settings or identifiers. The strings of every other field are withheld.
 _OPTIONS = frozenset(
     {"model", "role", "type", "name", "id", "status", "stop", "stop_sequences", "tool_choice", "mode", "include"}
-    | {"call_id", "tool_call_id", "tool_use_id", "previous_response_id", "effort", "reasoning_effort", "summary"}
+    | {"call_id", "tool_call_id", "tool_use_id", "previous_response_id", "effort", "summary"}
     | {"detail", "format", "encoding_format", "media_type", "modalities", "service_tier", "truncation", "verbosity"}
 )
 _SCHEMAS = frozenset({"parameters", "input_schema", "schema"})  # answers are judged against these
@@ -63,11 +63,15 @@ def _withhold(value: Any, field: str, withheld: set[str], *, in_schema: bool = F
         }
     if not (isinstance(value, str) and value):
         return value
-    is_option = field not in _SCHEMA_PROSE if in_schema else field in _OPTIONS
+    is_option = field not in _SCHEMA_PROSE if in_schema else _is_option(field)
     if is_option and len(value) <= LONGEST_OPTION:
         return value
     withheld.add(value)
     return _placeholder(value)
+
+
+def _is_option(field: str) -> bool:
+    return field in _OPTIONS or field.endswith("_effort")
 
 
 def _is_message(value: dict[str, Any]) -> bool:
@@ -95,7 +99,7 @@ def _repeated_fields(body: bytes, sent: Any) -> list[masking.Edit]:
     fields = as_dict(sent) | as_dict(as_dict(sent).get("metadata"))
     edits = []
     for name, text in fields.items():
-        if isinstance(text, str) and 0 < len(text) < SHORTEST_ECHO and name not in _OPTIONS:
+        if isinstance(text, str) and 0 < len(text) < SHORTEST_ECHO and not _is_option(name):
             field = re.compile(rf'"{re.escape(name)}"\s*:\s*"({re.escape(text)})"'.encode())
             edits += [(*found.span(1), _placeholder(text).encode()) for found in field.finditer(body)]
     return edits

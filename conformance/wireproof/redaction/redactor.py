@@ -17,7 +17,7 @@ from wireproof.redaction.credentials import (
     searchable,
 )
 from wireproof.redaction.masking import MASK, Edit, Label, apply, edit_response, merged
-from wireproof.redaction.search import SecretIndex, edits_for, spellings
+from wireproof.redaction.search import SecretIndex, edits_for, spellings, unescaped
 from wireproof.redaction.streams import edits_across_frames
 from wireproof.reply import Reply
 from wireproof.wire.exchange import Exchange, Headers, Leak, Request, Secret
@@ -114,7 +114,8 @@ class _Scrubber:
 
     def _find(self, data: bytes) -> list[Edit]:
         """Edits for the secrets that can be searched for. A header's value that only names the model is no secret."""
-        present = {secret for known in self._secrets for secret in known.index.present_in(data)}
+        plain = unescaped(data)
+        present = {secret for known in self._secrets for secret in known.index.present_in(plain)}
         secrets = sorted(secret for secret in present if secret not in self._model or self._label(secret))
         self._met += filter(None, map(self._label, secrets))
         return edits_for(secrets, data)

@@ -14,7 +14,8 @@ SPELLED_OUT = 128  # characters of a secret that are matched one by one; the res
 SHORTEST_RANDOM_RUN = 20  # letters and digits in a row, which no model's name has
 GOOGLE_KEY_LENGTH = 39
 
-_ESCAPE = re.compile(rb"\\{1,4}u00([2-7][0-9a-fA-F])|%([2-7][0-9a-fA-F])|\\{1,4}(?=[/\"])")
+# Each branch starts with a fixed character, which lets the search skip all others quickly.
+_ESCAPE = re.compile(rb"\\\\{0,3}(?:u00([2-7][0-9a-fA-F])|(?=[/\"]))|%([2-7][0-9a-fA-F])")
 _CUT_SHORT = re.compile(rb'(?<![^\s"])[^\s"]{6,400}?(?=\xe2\x80\xa6)')  # a word that a preview ended with an ellipsis
 # Keys that we were never told of, in the forms that well-known vendors issue.
 _KEY_FORM = re.compile(rb"(?:sk-|sq-arca-|gsk_|xai-|hf_|AIza)[\w-]{22,}")
@@ -37,7 +38,7 @@ class SecretIndex:
         self._lengths[encoded[:SHORTEST_SEARCHABLE]].add(len(encoded))
 
     def present_in(self, data: bytes) -> set[str]:
-        data = unescaped(data)
+        """The secrets in data that has been `unescaped`."""
         if len(self._all) <= FEW_SECRETS:
             return {secret for encoded, secret in self._all.items() if encoded in data}
         found = set()

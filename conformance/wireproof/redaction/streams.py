@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -15,11 +16,15 @@ from wireproof.wire.frames import Frame, frames_of
 _DATA_LINE = re.compile(rb"(?<![^\r\n\xbf])(data: ?)[^\r\n]*(\r\n|\r|\n|\Z)")
 
 
+_Indexes = tuple[int, ...]  # of the choice, item, block or call that a string belongs to
+_Field = dict[_Indexes, list[str]]  # one field's string in each frame
+
+
 class _Piece(Struct, gc=False):
     """One string in one frame. `holder[key]` is its text."""
 
-    indexes: tuple[int, ...]  # of the choice, item, block or call that it belongs to
-    frame: int
+    path: str  # the same for the same field of the same kind of event
+    indexes: _Indexes
     holder: Any
     key: Any
 
@@ -29,55 +34,78 @@ def edits_across_frames(body: bytes, find: Callable[[bytes], list[Edit]]) -> lis
     if b"data:" not in body:
         return []
     frames = frames_of(sse.parse(body).events)
-    values = [frame.event.data.decode(errors="replace") if frame.malformed else frame.value for frame in frames]
-    fields: dict[str, list[_Piece]] = defaultdict(list)
-    for number in range(len(values)):
-        for path, piece in _pieces(values, number):
-            fields[path].append(piece)
-    changed: set[int] = set()
-    for pieces in fields.values():
-        pieces.sort(key=lambda piece: piece.indexes)  # choices and calls may be interleaved
-        changed.update(_mask_joined(pieces, find))
-    return [_rewritten(body, frames[number], values[number]) for number in sorted(changed)]
+    masked = {path: texts for path, field in _fields(frames).items() if (texts := _masked_field(field, find))}
+    if not masked:
+        return []
+    edits = []
+    for frame in frames:
+        root, has_changed = _root(frame), False
+        for piece in _pieces(root):
+            if piece.path in masked:
+                text = masked[piece.path][piece.indexes].popleft()
+                has_changed |= text != piece.holder[piece.key]
+                piece.holder[piece.key] = text
+        if has_changed:
+            edits.append(_rewritten(body, frame, root[0]))
+    return edits
 
 
-def _pieces(values: list[Any], number: int) -> Iterator[tuple[str, _Piece]]:
-    """Each string in one frame, with a path that is the same for the same field of the same kind of event."""
-    stack: list[tuple[str, tuple[int, ...], Any, Any]] = [("", (), values, number)]
+def _root(frame: Frame) -> list[Any]:
+    """A frame's value in a list, so that it has a holder even if it is one string."""
+    return [frame.event.data.decode(errors="replace") if frame.malformed else frame.value]
+
+
+def _fields(frames: list[Frame]) -> dict[str, _Field]:
+    fields: dict[str, _Field] = defaultdict(lambda: defaultdict(list))
+    distinct: dict[str, str] = {}  # most strings repeat in every frame, and are kept once
+    for frame in frames:
+        for piece in _pieces(_root(frame)):
+            text = piece.holder[piece.key]
+            fields[piece.path][piece.indexes].append(distinct.setdefault(text, text))
+    return fields
+
+
+def _pieces(root: list[Any]) -> Iterator[_Piece]:
+    stack: list[tuple[str, _Indexes, Any, Any]] = [("", (), root, 0)]
     while stack:
         path, indexes, holder, key = stack.pop()
         value = holder[key]
         if type(value) is str:
-            yield path, _Piece(indexes, number, holder, key)
+            yield _Piece(path, indexes, holder, key)
         elif type(value) is list:
             stack += [(path, indexes, value, position) for position in reversed(range(len(value)))]
         elif type(value) is dict:
-            indexes += tuple(
-                value[name] for name in sorted(value) if name.endswith("index") and type(value[name]) is int
-            )
+            if names := [name for name in value if name.endswith("index") and type(value[name]) is int]:
+                indexes += tuple(value[name] for name in sorted(names))
             if not path and type(value.get("type")) is str:
                 path = value["type"]
             stack += [(f"{path}/{name}", indexes, value, name) for name in value]
 
 
-def _mask_joined(pieces: list[_Piece], find: Callable[[bytes], list[Edit]]) -> Iterator[int]:
-    """Put each mask in the piece where its secret begins, and cut the rest from later pieces. Yields their frames."""
-    texts = [piece.holder[piece.key].encode() for piece in pieces]
+def _masked_field(field: _Field, find: Callable[[bytes], list[Edit]]) -> dict[_Indexes, deque[str]]:
+    """The field's strings with what `find` sees masked, or nothing if it sees nothing."""
+    in_order = sorted(field)  # choices and calls may be interleaved
+    texts = [text for indexes in in_order for text in field[indexes]]
     if len(set(texts)) == 1:  # a field such as the id, which every frame repeats whole
-        return
-    edits = deque(find(b"".join(texts)))
+        return {}
+    if not (edits := find("".join(texts).encode())):
+        return {}
+    masked = _masked_pieces(texts, deque(edits))
+    return {indexes: deque(islice(masked, len(field[indexes]))) for indexes in in_order}
+
+
+def _masked_pieces(texts: list[str], edits: deque[Edit]) -> Iterator[str]:
+    """Put each mask in the piece where its secret begins, and cut the rest from later pieces."""
     start = 0
-    for piece, text in zip(pieces, texts, strict=True):
-        end = start + len(text)
-        own = []
-        while text and edits and edits[0][0] < end:
+    for text in texts:
+        data, own = text.encode(), []
+        end = start + len(data)
+        while data and edits and edits[0][0] < end:
             edit_start, edit_end, mask = edits.popleft()
             own.append((edit_start - start, edit_end - start, mask))
             if edit_end > end:
                 edits.appendleft((end, edit_end, b""))
-        if own:
-            piece.holder[piece.key] = apply(text, own).decode(errors="replace")
-            yield piece.frame
+        yield apply(data, own).decode(errors="replace") if own else text
         start = end
 
 

@@ -21,6 +21,7 @@ from wireproof.conversation import (
 from wireproof.wire.exchange import Json
 from wireproof.wire.values import as_dict, as_int, as_list, as_number, as_text, without_nulls
 
+_ROLES = get_args(Role)
 _PLAIN_FIELDS = {"model", "messages", "stream", "max_tokens"}
 
 
@@ -89,7 +90,7 @@ def read_messages(body: Json) -> list[Message]:
 
 
 def _read_message(message: Json) -> Message:
-    role: Role = message["role"] if message.get("role") in get_args(Role) else "user"
+    role: Role = message["role"] if message.get("role") in _ROLES else "user"
     content = _read_content(message.get("content"))
     if role == "tool":
         return Message(role, [ToolResult(as_text(message.get("tool_call_id")), content)])

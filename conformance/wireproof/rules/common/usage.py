@@ -57,7 +57,7 @@ def _details(seen: Counts) -> list[tuple[str, int, object]]:
 @rule(
     "usage.details-within-totals",
     when=_details,
-    after=["usage.not-negative", "usage.total-is-sum", "usage.not-zero"],
+    after=["usage.schema", "usage.not-negative", "usage.total-is-sum", "usage.not-zero"],
 )
 def details_within_totals(seen: Counts) -> Findings:
     for pointer, total, details in _details(seen):
