@@ -125,14 +125,14 @@ def _with_claimants(named: list[Rule], listed: dict[str, Rule]) -> list[Rule]:
 
 def _owner(finding: Finding, rows: list[Requirement]) -> Requirement | None:
     """The row that claims a finding's place, or else the only row without claims, or else the one that names it."""
-    place = re.sub(r"^frame \d+ ?", "", finding.at)
+    place = re.sub(r"^(frame \d+ ?|header )", "", finding.at).lower()
     for row in rows:
-        if matches_any(place.lower(), [glob.lower() for glob in row.claims]):
+        if matches_any(place, [glob.lower().removeprefix("header ") for glob in row.claims]):
             return row
     unclaiming = [row for row in rows if not row.claims]
     if len(unclaiming) == 1:
         return unclaiming[0]
-    for step in reversed(place.removeprefix("header ").lower().split("/")):
+    for step in reversed(place.split("/")):
         naming = [row for row in unclaiming if step in re.findall(r"[\w-]+", row.says.lower())]
         if len(naming) == 1:
             return naming[0]
