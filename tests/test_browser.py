@@ -83,6 +83,16 @@ def test_the_first_screen_has_the_gate_and_every_failure(open_page, red_build, e
     expect(at(page, "usage.total-is-sum/1").locator("mark").first).to_be_in_viewport()
 
 
+def test_many_failures_share_the_first_screen(open_page, expect):
+    faults = [f"{prefix}{name}" for prefix in ("", "responses-", "messages-") for name in ("same-id", "stray-line")]
+    run_demo(*faults, "no-done", "wrong-total", profile="openai", protocols=("all",), level="quick")
+    page = open_page()
+    expect(page.locator("#broken .chip")).to_have_count(8)
+    expect(page.locator("#broken")).to_be_in_viewport(ratio=1)
+    page.locator("#broken .chip").last.click()
+    expect(page.locator("article:target")).to_be_in_viewport()
+
+
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 360)])
 def test_it_works_by_keyboard_in_either_scheme_and_on_a_phone(open_page, red_build, expect, scheme, width):
     page = open_page(red_build, color_scheme=scheme, viewport={"width": width, "height": 720})

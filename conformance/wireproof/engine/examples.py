@@ -34,7 +34,7 @@ class Examples:
         counts = Counter[Likeness]()
         for (_, likeness), sighting in tally.sightings.items():
             counts[likeness] += sighting.count
-        in_order = sorted(tally.kept.items(), key=lambda entry: entry[1].size)
+        in_order = sorted(tally.kept.items(), key=lambda entry: entry[1].complexity)
         return [self._example(rule, likeness, kept, counts[likeness] or 1) for likeness, kept in in_order]
 
     def of_finding(self, finding: Finding, likeness: Likeness) -> Example:

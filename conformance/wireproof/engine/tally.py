@@ -13,6 +13,7 @@ from wireproof.wire.exchange import Exchange
 MOST_EXAMPLES = 12
 MOST_SIGHTINGS = 2000
 MOST_SOURCES = 1000
+DRAWN = "generated."  # opens the name of a case whose requests are drawn at random
 # Stands for every finding past MOST_SIGHTINGS, so that a waiver for listed findings or models does not cover them.
 OTHER_REQUESTS = RequestKind(model="(other models)")
 
@@ -40,9 +41,14 @@ class Occurrence(NamedTuple):
 
     request: RequestKind
     source: str
-    size: int  # in bytes; the smallest is the simplest example
+    size: int  # in bytes
     fetch: Fetch
     find_earlier: Callable[[str], Exchange | None]  # by source
+
+    @property
+    def complexity(self) -> tuple[bool, int]:
+        """The least is the simplest example. A drawn request is odd on purpose, however small it is."""
+        return self.request.case.startswith(DRAWN), self.size
 
 
 @dataclass
@@ -51,7 +57,7 @@ class Kept:
 
     finding: Finding
     request: RequestKind
-    size: int
+    complexity: tuple[bool, int]
     exchange: Exchange
     other: Exchange | None  # the one that the finding compares it with
 
@@ -89,9 +95,10 @@ class Tally:
             distinct.setdefault(Likeness.of(finding, blocked_by, restates=restates), finding)
         for likeness, finding in distinct.items():
             self._count(likeness, finding, occurrence)
-            if self._is_better_example(likeness, occurrence.size):
+            if self._is_better_example(likeness, occurrence.complexity):
                 other = occurrence.find_earlier(finding.other_source) if finding.other_source else None
-                self.kept[likeness] = Kept(finding, occurrence.request, occurrence.size, occurrence.fetch(), other)
+                exchange = occurrence.fetch()
+                self.kept[likeness] = Kept(finding, occurrence.request, occurrence.complexity, exchange, other)
 
     def _count(self, likeness: Likeness, finding: Finding, occurrence: Occurrence) -> None:
         request = occurrence.request
@@ -105,9 +112,9 @@ class Tally:
             sighting.at, sighting.expected, sighting.actual = finding.at, finding.expected, finding.actual
         self.sightings[request, likeness] = sighting
 
-    def _is_better_example(self, likeness: Likeness, size: int) -> bool:
+    def _is_better_example(self, likeness: Likeness, complexity: tuple[bool, int]) -> bool:
         if kept := self.kept.get(likeness):
-            return size < kept.size
+            return complexity < kept.complexity
         if len(self.kept) < MOST_EXAMPLES:
             return True
         # Masked findings must not take all the room from those that count.

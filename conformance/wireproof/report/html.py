@@ -16,7 +16,7 @@ from wireproof.errors import InputError
 from wireproof.report import cards, compare, coverage, notes, panes, summary
 from wireproof.report.cards import FindingView
 from wireproof.report.matrix import Matrix, column_of
-from wireproof.report.result import FULL_RUN, MarkKind, Report
+from wireproof.report.result import FULL_RUN, MarkKind, Report, qualified
 from wireproof.report.speed import duration, in_words
 from wireproof.report.text import block
 
@@ -80,6 +80,7 @@ def _environment() -> Environment:
         coverage=coverage,
         notes=notes,
         kinds=get_args(MarkKind),
+        qualified=qualified,
         ticks=panes.ticks,
         file_anchor=cards.file_anchor,
         sources_that_fit=cards.sources_that_fit,

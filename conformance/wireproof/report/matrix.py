@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from wireproof.report.result import ModelResult, Outcome, Report, RuleResult, Speed, Verdict, qualified, status_for
+from wireproof.report.summary import in_one_line
 from wireproof.report.text import prose
 
 _WORST_FIRST: tuple[Verdict, ...] = ("nonconformant", "incomplete", "conformant")
@@ -40,7 +41,7 @@ class Column:
         if self.outcomes.get(name) != "fail":
             return rule.reason
         own = (example for example in rule.findings if self.model in ("", example.model))
-        return next((f"At {each.at}: expected {each.expected}, got {each.actual}" for each in own), "")
+        return next(map(in_one_line, own), "")
 
     def readiness(self, client: str, protocol: str) -> str:
         own = (each.outcome for each in self.report.clients if (each.id, each.protocol) == (client, protocol))

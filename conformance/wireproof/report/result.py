@@ -258,10 +258,6 @@ class ClientResult(Struct, kw_only=True):
     version: str = ""  # the one that was measured
     basis: Literal["measured", "documented"] = "measured"
 
-    @property
-    def rule_names(self) -> list[str]:
-        return [qualified(self.protocol, rule) for rule in self.rules]
-
 
 class Speed(Struct, kw_only=True):
     """Medians over one model's streams. Times are in seconds."""

@@ -23,7 +23,7 @@ class Pace(NamedTuple):
 
 def output_times(reply: Reply) -> list[float]:
     """When each frame with text, reasoning or a tool call arrived."""
-    frames = reply.stream.events if reply.stream else []
+    frames = reply.stream.events if reply.stream and reply.exchange.timing else []
     times = (reply.arrival(frame.event.end) for frame in frames if reply.protocol.read_frame(frame).output)
     return [time for time in times if time is not None]
 

@@ -70,6 +70,10 @@ def share_of(rule: RuleResult) -> str:
     return f"{rule.failed} of {rule.failed + rule.passed + rule.undecided}" if rule.failed else rule.reason
 
 
+def in_one_line(example: Example) -> str:
+    return f"At {example.at}: expected {example.expected}, got {example.actual}"
+
+
 def other_causes(rule: RuleResult, example: Example) -> list[str]:
     """What the other requests with a like finding tried. These may be separate faults.
 

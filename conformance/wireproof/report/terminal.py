@@ -1,6 +1,7 @@
 """The report for a person at a terminal, who sees its last lines first. click drops the colours where there is none."""
 
 from collections.abc import Iterator
+from textwrap import shorten
 
 from click import style
 
@@ -11,7 +12,7 @@ from wireproof.report.text import line
 SHOWN = 2  # findings for one rule
 MOST_NOTES = 50  # under one label
 MOST_NAMED = 3  # causes, files or reasons in one line
-LONGEST_CURL = 1500  # characters
+LONGEST_CURL, LONGEST_SENTENCE = 1500, 80  # characters
 TONES = {"error": "red", "warning": "yellow", "info": None}
 COLOURS = {
     **dict.fromkeys(["pass", "conformant", "works"], "green"),
@@ -33,8 +34,9 @@ def finding_lines(example: Example) -> Iterator[str]:
     yield line(f"  at        {example.at}" + (f"  ({where}{alike})" if where else ""))
     yield line(f"  expected  {example.expected}")
     yield line(f"  actual    {example.actual}")
-    for outcome, words in summary.harms_of(example):
-        yield line(f"  {outcome.replace('_', ' '):<10}{words}")
+    harms = summary.harms_of(example)
+    for outcome in dict.fromkeys(outcome for outcome, _ in harms):
+        yield line(f"  {outcome.replace('_', ' '):<10}{some_of([words for own, words in harms if own == outcome])}")
 
 
 def _label(report: Report, rule: RuleResult) -> str:
@@ -73,7 +75,7 @@ def render(report: Report, folder: str = "") -> str:
     headline = summary.headline(report)
     blocks = [list(rule_lines(report, rule)) for rule in reversed(notes.rules_to_show(report))]
     blocks += [list(_client_faults(report)), list(_background(report))]
-    blocks.append([*_clients(report), *_broken(report), *_answer(report, headline, folder)])
+    blocks.append([*_broken(report), *_clients(report), *_answer(report, headline, folder)])
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
@@ -88,6 +90,9 @@ def _background(report: Report) -> Iterator[str]:
     yield from (line(_translation_line(each)) for each in report.translations)
     for each in report.speeds:
         yield line(f"Speed of {notes.model_name(report, each.protocol, each.model)}: {speed.in_words(each)}")
+    for client in coverage.tested_clients(report):
+        if client.outcome in ("breaks", "at_risk") and not client.rules:  # no finding above explains it
+            yield line(f"Client {coverage.client_name(report, client)}: {some_of(client.reasons)}")
     if gaps := coverage.gaps_of(report):
         yield f"{summary.counted(coverage.count_rules(gaps), 'must rule')} not decided:"
         yield from (style(line(f"  {len(gap.rules):>3}  {gap.reason}"), dim=True) for gap in gaps[:MOST_NAMED])
@@ -112,7 +117,7 @@ def _clients(report: Report) -> Iterator[str]:
 
 def _broken(report: Report) -> Iterator[str]:
     for rule in reversed(notes.rules_to_show(report)):
-        yield f"{_label(report, rule)}  {line(rule.says)}"
+        yield f"{_label(report, rule)}  {shorten(line(rule.says), LONGEST_SENTENCE, placeholder='…')}"
     if files := [file for file, _ in summary.worst_files(report)]:
         yield line(f"Failing files: {some_of(files, ', ')}")
     if report.client_faults:
