@@ -120,6 +120,7 @@ async def _answer(handler: Handler, scope: Message, receive: Any, send: Any) -> 
             await send({"type": "http.response.start", "status": outgoing.status, "headers": raw})
             async for part in parts:
                 await send({"type": "http.response.body", "body": part, "more_body": True})
+                await asyncio.sleep(0)  # or a body with no pauses would never let a hang-up be noticed
         await send({"type": "http.response.body"})
 
     responding, hanging_up = asyncio.create_task(respond()), asyncio.create_task(receive())

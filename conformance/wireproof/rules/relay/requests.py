@@ -110,7 +110,11 @@ def _stops(seen: Relayed) -> Checks:
     sent, got = seen.reply.options.stops, seen.upstream.options.stops
     if not (sent or got) or (seen.reply.refused and not got):
         return
-    applied = [stop for stop in sent if stop in seen.upstream.text and stop not in seen.reply.text]
+    met = [stop for stop in sent if stop in seen.upstream.text]
+    if not (met or seen.upstream.protocol.has_stops):  # nothing shows whether the gateway would have applied one
+        return
+    has_hung_up = bool(met) and not seen.upstream.whole
+    applied = [stop for stop in sent if (stop in met or has_hung_up) and stop not in seen.reply.text]
     is_kept = set(got) <= set(sent) <= {*got, *applied}
     if sent:
         yield _option(seen, "stops", "stops", is_kept=is_kept)
@@ -136,8 +140,7 @@ def details_forwarded(seen: Relayed) -> Checks:
     if sent.parallel_calls is False and sent.tool_choice != ToolChoice("none"):
         yield _option(seen, "single-call limit", "parallel_calls")
     if sent.output_format:
-        is_kept = got.output_format is not None and got.output_format.schema == sent.output_format.schema
-        yield _option(seen, "output format", "output_format", is_kept=is_kept)
+        yield _option(seen, "output format", "output_format", is_kept=sent.output_format.schema in _output_schemas(got))
     if sent.effort not in (None, "none"):
         yield _effort(seen)
     for position, tool in enumerate(sent.tools):
@@ -147,6 +150,14 @@ def details_forwarded(seen: Relayed) -> Checks:
     if _has_failed_result(sent) and not seen.is_translated:  # only one protocol has a place for it
         loss = across(history_of(seen.reply), history_of(seen.upstream), "is_error true on the result", NOTHING)
         yield Check("failed results", None if _has_failed_result(got) else loss)
+
+
+def _output_schemas(prompt: Prompt) -> list[Any]:
+    """The schemas that bind the answer. A forced tool is a common stand-in for an output format."""
+    schemas = [prompt.output_format.schema] if prompt.output_format else []
+    if prompt.tool_choice and prompt.tool_choice.mode == "required":
+        schemas += [tool.schema for tool in prompt.tools]
+    return schemas
 
 
 def _has_failed_result(prompt: Prompt) -> bool:
