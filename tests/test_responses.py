@@ -119,6 +119,20 @@ def test_a_prompt_is_read_as_it_was_written():
     assert read == prompt
 
 
+@pytest.mark.parametrize(
+    ("url", "sent", "is_ours"),
+    [
+        ("https://example.com/api/survey/responses", b'{"answer": "hi"}', False),
+        ("https://example.com/responses", b'{"model": "m", "input": "hi"}', True),
+        ("https://example.com/v1/responses", b"not JSON", True),
+        ("https://example.com/v1/responses/compact", b'{"model": "m", "input": "hi"}', False),
+    ],
+)
+def test_other_apis_with_such_a_path_are_not_taken_for_responses(url, sent, is_ours):
+    exchange = Exchange(Request("POST", url, {}, sent), Response(200, {}, b'{"id": 1}'))
+    assert RESPONSES.recognises(exchange) is is_ours
+
+
 def test_reasoning_that_cannot_be_looked_up_is_not_sent_back():
     bare = {"type": "reasoning", "id": "rs_1", "summary": []}
     unstored = RESPONSES.read_body(response("completed", [bare, message("Hi")], store=False))

@@ -9,9 +9,10 @@ from wireproof.protocols.base import WireProtocol, path_of
 from wireproof.protocols.responses import events, request, response
 from wireproof.wire.exchange import Exchange, Json
 from wireproof.wire.frames import Frame
-from wireproof.wire.values import as_dict
+from wireproof.wire.values import as_dict, parse_json
 
 _OWN_FIELDS = re.compile(rb'"object"\s*:\s*"response"|"type"\s*:\s*"response\.')
+_OWN_PATHS = ("/v1/responses", "/openai/responses", "/codex/responses")
 _STORED_RESPONSE = re.compile(r"/v\d+/responses/[^/]+$")
 
 
@@ -45,11 +46,11 @@ class Responses(WireProtocol):
 
     def recognises(self, exchange: Exchange) -> bool:
         if not exchange.request:
-            return exchange.response is not None and _OWN_FIELDS.search(exchange.response.body) is not None
+            return _shows_a_response(exchange)
         path = path_of(exchange.request.url)
         if exchange.request.method.upper() in ("GET", "DELETE"):
             return _STORED_RESPONSE.search(path) is not None
-        return path.endswith(self.path)
+        return path.endswith(_OWN_PATHS) or (path.endswith(self.path) and _asks_for_a_response(exchange))
 
     def write_follow_up(self, answer: Answer, results: list[ToolResult]) -> list[Json]:
         own_turn = response.own_turn(answer) if isinstance(answer, response.ResponsesAnswer) else []
@@ -71,6 +72,18 @@ class Responses(WireProtocol):
         if not error and as_dict(value).get("type") == events.FAILED:
             return True  # that it has no error at all is a fault of the response, and not of the event
         return type(error.get("message")) is str and isinstance(error.get("code"), str | None)
+
+
+def _asks_for_a_response(exchange: Exchange) -> bool:
+    """Survey and form APIs post to /responses too."""
+    sent = exchange.request.body if exchange.request else None
+    if sent is None or as_dict(parse_json(sent)[0]).keys() & {"model", "input"}:
+        return True
+    return _shows_a_response(exchange)
+
+
+def _shows_a_response(exchange: Exchange) -> bool:
+    return exchange.response is not None and _OWN_FIELDS.search(exchange.response.body) is not None
 
 
 PROTOCOL = Responses()
