@@ -6,6 +6,7 @@ import os
 import statistics
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx
@@ -23,21 +24,27 @@ from wireproof.serving import Outgoing, serve
 
 FIRST_TOKEN, PER_TOKEN = 0.3, 0.01  # seconds
 MODELS = 40
-TIMED_FRAMES, RECORDINGS, JUDGEMENTS = 300, 300, 2000
+TIMED_FRAMES, RECORDINGS, JUDGEMENTS = 300, 200, 2000
 
 
-def spend():
-    spent = json.loads(Path("reports/latest/report.json").read_text())["spend"]
+def spend(folder="reports/latest"):
+    spent = json.loads(Path(folder, "report.json").read_text())["spend"]
     return f"{spent['requests']} requests, {spent['completions']} completions, {spent['output_tokens']} output tokens"
 
 
 def live_runs():
     with listening("serve", "--first-token", FIRST_TOKEN, "--per-token", PER_TOKEN) as url:
-        run = [*WIREPROOF, "run", "--base-url", url, "--profile", logs.PROFILE]
-        for name, options in [("a default run", []), ("--protocol all", ["--protocol", "all"])]:
-            serial = measure(*run, *options, "--concurrency", 1, runs=1).seconds
-            seconds = measure(*run, *options, runs=1).seconds
-            print(f"{name}: {seconds:.1f} s, one by one {serial:.1f} s, ratio {seconds / serial:.2f}; {spend()}")
+
+        def run(protocol, *options):
+            command = [*WIREPROOF, "run", "--base-url", url, "--profile", logs.PROFILE, "--protocol", protocol]
+            return measure(*command, "--out", protocol, *options, runs=1)
+
+        with ThreadPoolExecutor() as pool:  # these runs mostly wait, so they can overlap
+            serial = {protocol: pool.submit(run, protocol, "--concurrency", 1) for protocol in ("chat", "all")}
+        for protocol, one_by_one in serial.items():
+            cost, slow = run(protocol), one_by_one.result().seconds
+            print(f"--protocol {protocol}: {cost.seconds:.1f} s with {cost.cpu:.1f} s of CPU; {spend(protocol)}")
+            print(f"one request at a time: {slow:.1f} s, ratio {cost.seconds / slow:.2f}")
         options = ["--wireproof-base-url", url, "--wireproof-profile", logs.PROFILE]
         suite = measure(*PYTEST, "--pyargs", "wireproof.suite", *options, runs=1)
         print(f"a default run through pytest: {suite.seconds:.1f} s")
@@ -114,7 +121,7 @@ def judging():
 
 def start_up():
     print(f"--help: {measure(*WIREPROOF, '--help', runs=9).cpu:.3f} s")
-    print(f"demo: {measure(*WIREPROOF, 'demo', runs=2).seconds:.1f} s")
+    print(f"demo: {measure(*WIREPROOF, 'demo', runs=1).seconds:.1f} s")
     print(f"verify: {measure(*WIREPROOF, 'verify', 'reports/latest').cpu:.2f} s")
     Path("test_other.py").write_text("def test(): pass")
     loaded, blocked = (measure(*PYTEST, *options, runs=7).cpu for options in ([], ["-p", "no:wireproof"]))

@@ -21,6 +21,11 @@ class _Loader(yaml.CSafeLoader):
 
     yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
 
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        if type(node) is yaml.ScalarNode and node.tag == self.DEFAULT_SCALAR_TAG:  # most nodes are text
+            return node.value
+        return super().construct_object(node, deep)
+
 
 def _as_plain_data(loader: _Loader, tag: str, node: yaml.Node) -> Any:
     if isinstance(node, yaml.MappingNode):

@@ -35,8 +35,8 @@ class Frame(Struct, gc=False):
 class _RereadFrame(Frame, gc=False):
     """A frame far into a long stream. A parsed value takes several times the memory of its text, so it keeps none."""
 
-    @property
-    def value(self) -> Any:  # type: ignore[override]
+    @property  # type: ignore[misc]
+    def value(self) -> Any:
         return parse_json(self.event.data)[0]
 
 

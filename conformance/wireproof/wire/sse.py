@@ -6,7 +6,9 @@ from typing import Literal
 from msgspec import Struct
 
 BOM = b"\xef\xbb\xbf"
-_USUAL_EVENT = re.compile(rb"(?:event: (.*+)\n)?+data: (.*+)\n\n")
+# Anything else matches as one last event without data, so that the search never starts again further on.
+_USUAL_EVENT = re.compile(rb"(event: .*+\n)?+data: (.++)\n\n|(?s:.+)")
+_AROUND_DATA = len(b"data: \n\n")
 
 
 class Event(Struct, frozen=True, gc=False):
@@ -44,19 +46,20 @@ class Parser:
     def take_usual_events(self, body: bytes) -> int:
         """Read the events at the start of a body that are one `data` line after at most one `event` line.
 
-        Nearly every stream has only these, and they can be read in half the time. Returns the bytes taken.
+        Nearly every stream has only these, and they can be read in a third of the time. Returns the bytes taken.
         """
         if b"\r" in body:
             return 0
         events, offset = self.events, 0
-        last_name, name, name_length = None, "", 0  # most events have the name of the one before
-        while found := _USUAL_EVENT.match(body, offset):
-            sent_name, data = found.groups()
-            if sent_name != last_name:
-                last_name, name = sent_name, (sent_name or b"").decode(errors="replace")
-                name_length = found.start(2) - len(b"data: ") - offset
-            start, offset = offset + name_length, found.end()
-            events.append(Event(data, name, start, offset))
+        names = {b"": ""}  # by their `event` lines
+        for line, data in _USUAL_EVENT.findall(body):
+            if not data:
+                break
+            if line not in names:
+                names[line] = line.removeprefix(b"event: ").removesuffix(b"\n").decode(errors="replace")
+            start = offset + len(line)
+            offset = start + len(data) + _AROUND_DATA
+            events.append(Event(data, names[line], start, offset))
         self._offset = offset
         return offset
 

@@ -23,11 +23,12 @@ def _first_cumulative_delta(choice: Choice) -> Delta | None:
     for delta in choice.deltas:
         if not (text := delta.text):
             continue
-        extends_previous = len(text) > len(previous) and text.startswith(previous) and previous.strip()
+        length = len(text)
+        extends_previous = previous in text and text != previous and text.startswith(previous) and previous.strip()
         times_grown = times_grown + 1 if extends_previous else 0
-        is_long_enough = SHORTEST_REPLAY <= length_so_far <= len(text) and count >= 2
+        is_long_enough = length >= length_so_far >= SHORTEST_REPLAY and count >= 2
         repeats_all = is_long_enough and text.startswith(choice.text[:length_so_far])
         if (times_grown >= 2 or repeats_all) and len(set(text)) >= FEWEST_DISTINCT_CHARACTERS:
             return delta
-        previous, length_so_far, count = text, length_so_far + len(text), count + 1
+        previous, length_so_far, count = text, length_so_far + length, count + 1
     return None

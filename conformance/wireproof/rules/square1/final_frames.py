@@ -74,6 +74,7 @@ def beside_usage(seen: Completion) -> Findings:
         for piece in choice.pieces:
             if "wellspring" in piece.raw or "wellspring" in piece.message:
                 yield Finding(piece.at(), "a sibling of usage", "it is inside a choice")
+                return
 
 
 @rule("wellspring.is-last", when=lambda seen: seen.frame, after=[*_UNREADABLE, "stream.final-usage"])

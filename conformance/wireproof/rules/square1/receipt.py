@@ -47,7 +47,7 @@ def read_receipt(block: Any) -> Wellspring | None:
 
 
 def has_receipt(reply: Reply) -> bool:
-    return b'"wellspring"' in reply.body
+    return reply.body.rfind(b'"wellspring"') >= 0  # it comes last
 
 
 def find_receipt(reply: Reply) -> tuple[Any, int]:
