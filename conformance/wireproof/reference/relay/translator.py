@@ -96,6 +96,8 @@ class Translator:
         events = self._text(limits.release())
         answer = turn.answer
         answer.calls = list(self._reader.calls.values())
+        if answer.calls and answer.finish == "finished":
+            answer.finish = "tool_call"
         if answer.calls and answer.finish == "cap":
             answer.calls[-1].is_cut = True
         if limits.matched_stop:

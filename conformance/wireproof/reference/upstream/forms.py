@@ -136,6 +136,10 @@ def _chat_refusal(documents: list[Json]) -> None:
     for message in _chat_messages(documents):
         if message.get("content"):
             message["refusal"], message["content"] = message["content"], None
+    _finish_with_stop(documents)
+
+
+def _finish_with_stop(documents: list[Json]) -> None:
     for choice in (choice for document in documents for choice in document["choices"]):
         if choice["finish_reason"]:
             choice["finish_reason"] = "stop"
@@ -242,6 +246,7 @@ def _two_text_blocks(bodies: list[Json]) -> None:
 
 _BOTH_MODES: dict[tuple[str, str], Form] = {
     ("chat", "no-usage"): _chat_without_usage,
+    ("chat", "named-call"): _finish_with_stop,  # as OpenAI ends a call that was asked for by name
     ("chat", "refusal"): _chat_refusal,
     ("responses", "no-usage"): lambda documents: _response(documents).update(usage=None),
     ("responses", "refusal"): _responses_refusal,

@@ -80,7 +80,7 @@ def _written(script: str, prompt: Prompt) -> Generation:
             return Generation([], "tool_call", list(THOUGHTS), _calls())
         case "signed-call":  # its reasoning is signed, and has no text
             return Generation([], "tool_call", [""], [_call(city="Lisbon")])
-        case "call":
+        case "call" | "named-call":
             return Generation([], "tool_call", calls=[_call(city="Lisbon")])
         case "calls" | "late-name" | "cut-cleanly-in-call":
             return Generation([], "tool_call", calls=_calls())

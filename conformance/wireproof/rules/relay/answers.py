@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from wireproof.conversation import NO_CAP, Choice, ToolCall, Usage
+from wireproof.conversation import NO_CAP, Choice, Finish, ToolCall, Usage
 from wireproof.protocols.chat.response import ChatAnswer
 from wireproof.reply import Reply
 from wireproof.rules.registry import Findings, Group, Undecided, rule
@@ -121,11 +121,16 @@ def _calls(got: Choice, due: Choice) -> Checks:
         yield Check(subject, across(extra.at, "body", f"{len(due.calls)} calls", f"also {preview(_meaning(extra))}"))
 
 
+def _ending(choice: Choice) -> Finish | None:
+    """Chat may say that an answer with calls is finished. Each protocol's own rules say where that is wrong."""
+    return "tool_call" if choice.calls and choice.finish == "finished" else choice.finish
+
+
 def _finish(got: Choice, due: Choice) -> Checks:
     if due.finish in ("finished", "cap", "tool_call") and not due.refusal:
         expected = f"an ending that means the upstream's {preview(due.native_finish)}"
         loss = across(got.finish_at, due.finish_at, expected, preview(got.native_finish))
-        yield Check("reason for ending", None if got.finish == due.finish else loss)
+        yield Check("reason for ending", None if _ending(got) == _ending(due) else loss)
 
 
 def _counts(got: Usage | None, due: Usage | None) -> Checks:

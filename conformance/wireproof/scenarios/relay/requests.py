@@ -109,6 +109,7 @@ def _conversations(gateway: Gateway) -> Iterator[Probe]:
     picture = Message("user", [Text("Look at this:"), Image(samples.IMAGE_URL), Text("What colour is it?")])
     yield "images", write(gateway, "intact", [picture])
     yield "sampling values", write(gateway, "intact", top_p=0.5)
+    yield "sampling values", write(gateway, "intact", temperature=0.7, top_p=0)
     yield "output format", write(gateway, "json", output_format=OutputFormat(_CLOSED))
     if gateway.protocol.has_stops:
         yield "stops", write(gateway, "stops", stops=scripts.STOPS[:1])
@@ -130,14 +131,31 @@ def _chat_spellings(gateway: Gateway) -> Iterator[Probe]:
 def _tool_options(gateway: Gateway) -> Iterator[Probe]:
     tools = [CLOCK, WEATHER]
     yield "tool choice", write(gateway, "call", tools=tools, tool_choice=ToolChoice("required"))
-    yield "tool choice", write(gateway, "call", tools=tools, tool_choice=ToolChoice("required", (WEATHER.name,)))
+    yield "tool choice", write(gateway, "named-call", tools=tools, tool_choice=ToolChoice("required", (WEATHER.name,)))
     yield "single-call limit", write(gateway, "call", tools=tools, parallel_calls=False)
     yield "strict tools", write(gateway, "call", tools=[Tool(WEATHER.name, _CLOSED, strict=True)])
     if gateway.protocol.name != "chat":
         shown = _tool_turns(Text("Here is the map."), Image(samples.IMAGE_URL))
         yield "images in results", write(gateway, "intact", shown, tools=tools)
+    if gateway.protocol.name != "messages":
+        yield "past calls and results", write(gateway, "intact", _turns_that_messages_refuses(), tools=tools)
     if gateway.protocol.name == "messages":
+        yield "past calls and results", _with_text_after_results(write(gateway, "intact", _tool_turns(), tools=tools))
         yield "failed results", write(gateway, "intact", _tool_turns(Text("No such city."), is_error=True), tools=tools)
+
+
+def _turns_that_messages_refuses() -> list[Message]:
+    """Empty text beside a call, and an id with punctuation, as other providers write them."""
+    call = ToolCall("functions.get_weather:0", WEATHER.name, '{"city": "Oslo"}')
+    result = ToolResult(call.id, [Text("12 degrees")])
+    return [Message.of("user", "How is Oslo?"), Message("assistant", [Text(""), call]), Message("tool", [result])]
+
+
+def _with_text_after_results(request: Json) -> Json:
+    """Agents put the user's next words in the turn that holds the results."""
+    *earlier, results, words = request["messages"]
+    content = [*results["content"], {"type": "text", "text": words["content"]}]
+    return request | {"messages": [*earlier, {"role": "user", "content": content}]}
 
 
 @scenario("relay.options", serves="relay.options-forwarded")
