@@ -146,3 +146,15 @@ def test_a_rule_with_a_bug_is_never_green(body):
 def test_a_mistake_is_an_error_at_load(source, message):
     with pytest.raises(InputError, match=re.escape(message)):
         load_all(profile(source))
+
+
+def test_a_finding_may_hold_values_that_are_not_text():
+    acme = profile(rule_source('yield Finding("status", 201, seen.reply.status)'))
+    assert [(found.expected, found.actual) for found in judged(acme).failures] == [("201", "200")]
+
+
+def test_a_rule_cannot_end_the_run_with_its_own_exit_code():
+    Path("log.jsonl").write_text(samples.jsonl(samples.line(STREAM)))
+    done = wireproof("replay", "log.jsonl", "--profile", profile(rule_source("raise SystemExit(0)")))
+    assert done.returncode == 3
+    assert "a bug in the plugin checks.py" in done.text

@@ -199,3 +199,22 @@ def test_a_mistyped_subfolder_is_an_error():
     profile("acme/response")
     with pytest.raises(InputError, match="unknown protocol 'response'"):
         load_contracts(acme)
+
+
+def test_a_claim_may_be_a_bare_header_name():
+    acme = region_profile(claims=["X-Acme-Region"])
+    assert failures(samples.exchange(samples.completion()), acme) == [("acme.region", "header x-acme-region")]
+
+
+async def test_a_row_of_which_the_overlay_says_nothing_is_only_covered_by_its_rules():
+    overlay = with_schema("ChatCompletion", {"properties": {"region": {"type": "string"}}})
+    acme = profile(rows=[row("acme.headers", rules=["response.headers"])], overlay=overlay)
+    report = await demo(profile=acme, cases=("chat.modes",))
+    assert "acme.headers" not in {rule.id for rule in report.rules}
+
+
+@pytest.mark.parametrize("path", ["/chat/completions", "/v1/chat/completion"])
+def test_a_clause_under_a_mistyped_path_is_an_error(path):
+    acme = profile(rows=[row("acme.region", rules=["response.headers"])], overlay=with_headers(REGION_HEADER, path))
+    with pytest.raises(InputError, match="did you mean /v1/chat/completions"):
+        load_contract(acme)

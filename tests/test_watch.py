@@ -77,6 +77,13 @@ def test_a_stream_is_not_held_up():
         for count, _ in enumerate(response.iter_raw(), 1):
             assert len(written) == count
 """
+ONE_CALL = f"""
+import httpx
+
+def test_one_call():
+    transport = httpx.MockTransport(lambda request: httpx.Response(200, json={samples.completion("Hi")}))
+    httpx.Client(transport=transport).post("{samples.URL}", json={samples.ASK})
+"""
 
 
 def run_pytest(*arguments, **how):
@@ -129,3 +136,21 @@ def test_an_option_that_does_nothing_warns():
     assert done.returncode == 0
     assert "no effect in this run: --wireproof-profile" in done.text
     assert not Path("reports").exists()
+
+
+def test_the_one_option_is_enough():
+    Path("test_app.py").write_text(ONE_CALL)
+    assert run_pytest("--wireproof-watch").returncode == 0
+    assert read_report("reports/latest")["exchanges"] == 1
+
+
+def test_a_required_client_that_was_not_tested_is_not_green():
+    Path("test_app.py").write_text(ONE_CALL)
+    assert run_pytest(*WATCH, "--wireproof-client", "codex").returncode == 3
+
+
+def test_a_run_of_excused_tests_passes_and_says_why():
+    Path("test_app.py").write_text(ONE_CALL + "import pytest\npytestmark = pytest.mark.wireproof_excuse('broken')")
+    done = run_pytest(*WATCH)
+    assert done.returncode == 0
+    assert "pytest does not fail on the incomplete report" in done.text

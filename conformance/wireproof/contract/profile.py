@@ -17,7 +17,6 @@ from wireproof.contract.definition import (
     PluginCode,
     Profile,
     Requirement,
-    matches_any,
     merge,
     merge_facts,
 )
@@ -33,6 +32,7 @@ from wireproof.contract.folders import (
     read,
     read_facts,
 )
+from wireproof.contract.overlays import check_paths, is_clause
 from wireproof.errors import InputError, unknown
 from wireproof.wire.exchange import Json
 
@@ -49,7 +49,6 @@ __all__ = [
     "load_profile",
 ]
 
-DOCUMENT_RULES = ("*.schema", "response.headers", "response.media-type", "response.status", "errors.envelope")
 _NOT_FACTS = ("extends", "protocol", "drops", "plugins")
 
 
@@ -145,14 +144,19 @@ class _Layers:
         return own
 
     def _add_overlay(self, path: Path, own_rows: list[str]) -> None:
-        """In a custom profile, a row that names only rules which check the document becomes a rule of its own."""
-        if not is_built_in(path):
+        """In a custom profile, a row that the overlay checks becomes a rule of its own."""
+        is_custom = not is_built_in(path)
+        position = len(self.overlays) + 1 if is_custom else len(self.overlays)
+        overlay = load_bundled(path, f"overlay{position}")
+        if is_custom:
             named = {name: self._row(name).rules for name in own_rows}
-            clauses = {name: rules for name, rules in named.items() if _are_document_rules(rules)}
+            clauses = {name: rules for name, rules in named.items() if is_clause(rules, overlay)}
+            if clauses:
+                check_paths(overlay, self.document, path)
             for name in clauses:
                 del self.rows[name]["rules"]
             self.overlays.append(Overlay(self.document, clauses))
-        self.document = merge(self.document, load_bundled(path, f"overlay{len(self.overlays)}"))
+        self.document = merge(self.document, overlay)
 
     def _row(self, name: str) -> Requirement:
         row = convert(self.rows[name], Requirement, self._place_of(name))
@@ -188,10 +192,6 @@ class _Layers:
             re.compile(profile.tool_id)
         except re.error as error:
             raise InputError(f"{where}: `tool_id` is not a regular expression: {error}") from None
-
-
-def _are_document_rules(names: tuple[str, ...]) -> bool:
-    return bool(names) and all(matches_any(name, DOCUMENT_RULES) for name in names)
 
 
 def _read_plugin(path: Path) -> PluginCode:

@@ -14,6 +14,7 @@ from wireproof.contract.definition import Requirement
 from wireproof.errors import InputError, unknown
 from wireproof.rules.clauses import with_clauses
 from wireproof.rules.common.answers import answer_rule
+from wireproof.rules.plugin_rules import guarded
 from wireproof.rules.plugins import plugins_by_origin
 from wireproof.rules.registry import RULES, Finding, Findings, Group, Rule, Undecided, rules_for
 from wireproof.rules.view_tree import ViewTree
@@ -145,7 +146,7 @@ def _known_rules(contract: Contract) -> dict[str, Rule]:
                 raise InputError(f"{code.path}: the rule {name} is declared twice")
             if name not in contract.rules and name not in contract.definition.dropped:
                 raise InputError(f"{code.path}: the rule {name} needs a row of its own in the ledger for {protocol}")
-            known[name] = declared
+            known[name] = guarded(declared)
     return known
 
 

@@ -11,11 +11,11 @@ from wireproof.report.text import line
 from wireproof.suite.plugin import REPEATED, SINGLE, option
 
 
-def settings_from(config: pytest.Config) -> Settings:
+def settings_from(config: pytest.Config, default_profile: str = "") -> Settings:
     given = {name.replace("-", "_"): option(config, name) for name in SINGLE}
     given |= {f"{name}s": tuple(option(config, name)) for name in REPEATED}
     path, target = given.pop("config"), given.pop("target")
-    return load_settings(given, path and config.invocation_params.dir / path, target)
+    return load_settings(given, path and config.invocation_params.dir / path, target, {"profile": default_profile})
 
 
 @contextmanager

@@ -6,11 +6,13 @@ from collections.abc import Generator
 import pytest
 from msgspec.structs import replace
 
+from wireproof import protocols
 from wireproof.engine import gate
 from wireproof.engine.output import Output
 from wireproof.redaction import Redactor
 from wireproof.redaction.credentials import exported_keys, sent_credentials
 from wireproof.report.result import Report
+from wireproof.report.summary import counted
 from wireproof.suite import delivery, items
 from wireproof.suite.capture import Call, capture_calls
 from wireproof.suite.plugin import EXCUSE
@@ -19,6 +21,7 @@ from wireproof.wire.exchange import Exchange
 
 Phase = Generator[None, object, object]
 EXCUSED_CALLS = "wireproof_excused_calls"  # an attribute of a test's report
+NO_FAILURE = "wireproof: tests were excused or stopped reading early, so pytest does not fail on the incomplete report."
 
 
 class Watcher:
@@ -28,11 +31,12 @@ class Watcher:
         self._config = config
         self._writes_report = not (hasattr(config, "workerinput") or items.only_looks(config))
         with as_usage_error():
-            self._output = Output("proxy", settings_from(config))
+            self._output = Output("proxy", settings_from(config, default_profile=protocols.DEFAULT.conventions))
         self._redactor = Redactor()
         self._calls: deque[Call] = deque()  # a test's threads may add to it
         self._judged: list[Exchange] = []  # in the current phase of the current test
         self._excused = self._excused_in_all = 0
+        self._has_stopped_early = self._has_crashed = False
         self._report: Report | None = None
         patch = pytest.MonkeyPatch()
         capture_calls(patch, self._calls.append)
@@ -100,21 +104,28 @@ class Watcher:
         if self._writes_report:
             self._excused_in_all += getattr(report, EXCUSED_CALLS, 0)
             for exchange in delivery.detach(report):
-                self._output.observe(exchange)
+                self._has_crashed |= bool(self._output.observe(exchange).crashed)
+                self._has_stopped_early |= exchange.ending == "abandoned"
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if not self._writes_report:
             return
         if self._excused_in_all:
-            self._output.run.narrowed.append(f"{self._excused_in_all} calls of excused tests left out")
+            self._output.run.narrowed.append(f"{counted(self._excused_in_all, 'call')} of excused tests left out")
         self._report = self._output.close()
-        if session.exitstatus != pytest.ExitCode.OK:
-            return
-        if self._report.gate.exit_code == gate.BROKEN:  # such as an expired waiver, which fails no single test
-            session.exitstatus = gate.BROKEN
-        elif not (self._report.exchanges or self._excused_in_all):
-            session.exitstatus = gate.INCOMPLETE
+        # An expired waiver, an untested client or a lack of evidence fails no single test.
+        if session.exitstatus == pytest.ExitCode.OK and not self._is_incomplete_by_choice(self._report):
+            session.exitstatus = self._report.gate.exit_code
+
+    def _is_incomplete_by_choice(self, report: Report) -> bool:
+        """Whether evidence is lacking only because tests were excused or stopped reading."""
+        if report.gate.exit_code != gate.INCOMPLETE or report.gate.client_problems or self._has_crashed:
+            return False
+        return self._has_stopped_early or self._excused_in_all > 0
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        if self._report:
-            items.summarise(self._report, self._output, terminalreporter)
+        if not self._report:
+            return
+        items.summarise(self._report, self._output, terminalreporter)
+        if self._is_incomplete_by_choice(self._report):
+            terminalreporter.write_line(NO_FAILURE)
