@@ -29,7 +29,7 @@ def _is_second_turn_of_loop(turn: Turn) -> bool:
     """Whether a history of one-word answers ends with a tool's result, as that of the round trip does."""
     messages = turn.prompt.messages
     answers = [message.text for message in messages if message.role == "assistant"]
-    return turn.is_completion and messages[-1].role == "tool" and answers[:3] == ["OK"] * 3
+    return sent('"OK"')(turn) and turn.is_completion and messages[-1].role == "tool" and answers[:3] == ["OK"] * 3
 
 
 def _has_cut_call(turn: Turn) -> bool:
@@ -46,7 +46,8 @@ def _garble(turn: Turn) -> None:
 
 
 def _lose_a_word(turn: Turn) -> None:
-    turn.answer.text[1] = ""
+    if len(turn.answer.text) > 1:
+        turn.answer.text[1] = ""
 
 
 def _number_calls(turn: Turn) -> None:
