@@ -85,9 +85,9 @@ def test_the_first_screen_has_the_gate_and_every_failure(open_page, red_build, e
 
 def test_many_failures_share_the_first_screen(open_page, expect):
     faults = [f"{prefix}{name}" for prefix in ("", "responses-", "messages-") for name in ("same-id", "stray-line")]
-    run_demo(*faults, "no-done", "wrong-total", profile="openai", protocols=("all",), level="quick")
+    report = run_demo(*faults, "no-done", "wrong-total", profile="openai", protocols=("all",), level="quick")
     page = open_page()
-    expect(page.locator("#broken .chip")).to_have_count(8)
+    expect(page.locator("#broken table .chip")).to_have_count(len(report.with_status("fail", "warn")))
     expect(page.locator("#broken")).to_be_in_viewport(ratio=1)
     page.locator("#broken .chip").last.click()
     expect(page.locator("article:target")).to_be_in_viewport()

@@ -17,7 +17,7 @@ from pages import excerpts, marked, part_of, read_page, text_of
 from replaying import replayed
 from wireproof.cli.reading import diff, matrix
 from wireproof.config import Settings
-from wireproof.engine import examples, failing
+from wireproof.engine import examples, failing, tally
 from wireproof.engine.output import Output
 from wireproof.engine.replay import replay
 from wireproof.errors import InputError
@@ -167,6 +167,17 @@ def test_a_page_whose_lists_are_cut_says_where_the_rest_is(monkeypatch):
     assert "Every failing exchange is in failing-exchanges.jsonl" in text_of(read_page())
 
 
+def test_a_page_stays_under_5_mb_when_every_list_is_full():
+    report = replayed(samples.line(samples.stream(*['"&'] * 100).replace("data: [DONE]", "")))
+    [broken] = report.with_status("fail")
+    files = [f"{'folder/' * 20}{number}.jsonl" for number in range(failing.MOST_FILES)]
+    for rule in report.rules[:40]:
+        rule.outcome, rule.findings = "fail", broken.findings[:1] * tally.MOST_EXAMPLES
+        rule.sources = files[: tally.MOST_SOURCES]
+    report.failing_files = {file: {rule.name: 9 for rule in report.rules[:10]} for file in files}
+    assert len(html.render(report).encode()) < 5_000_000
+
+
 def test_findings_stay_when_there_is_no_room_for_their_evidence(monkeypatch):
     monkeypatch.setattr(html, "ROOM_FOR_EXCHANGES", 1)
     replayed(samples.line(WRONG_TOTAL | {"id": "other"}), samples.line(samples.stream("a").replace("data: [DONE]", "")))
@@ -200,7 +211,7 @@ def test_a_matrix_has_a_page_that_leads_with_what_is_broken():
     page = Path("matrix.html").read_text(encoding="utf-8")
     broken = text_of(part_of(page, "broken", "</section>").replace("><", "> <"))
     assert done.output == run(matrix, "sound", "wrong").output
-    assert "Passed Failed At /usage/total_tokens: expected 3 + 2 = 5, got 9" in broken
+    assert "Passed Failed At /usage/total_tokens: expected 3 + 2 = 5; actual: 9" in broken
     assert_links_lead_somewhere(page)
 
 

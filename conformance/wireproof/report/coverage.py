@@ -80,8 +80,17 @@ def tested_clients(report: Report) -> list[ClientResult]:
     return [each for each in report.clients if each.protocol in protocols or each.id in report.gate.clients]
 
 
-def client_name(report: Report, client: ClientResult) -> str:
-    details = [client.protocol] if len(report.protocols) > 1 else []
+def client_names(report: Report, outcome: str) -> list[str]:
+    """Each client once, with the protocols on which it has this outcome."""
+    by_id: dict[str, list[ClientResult]] = {}
+    for client in tested_clients(report):
+        if client.outcome == outcome:
+            by_id.setdefault(client.id, []).append(client)
+    return [client_name(report, *results) for results in by_id.values()]
+
+
+def client_name(report: Report, client: ClientResult, *on_other_protocols: ClientResult) -> str:
+    details = [each.protocol for each in (client, *on_other_protocols)] if len(report.protocols) > 1 else []
     if client.basis == "documented":
         details.append("from its documentation")
     return f"{client.id} ({', '.join(details)})" if details else client.id

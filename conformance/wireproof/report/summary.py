@@ -71,7 +71,7 @@ def share_of(rule: RuleResult) -> str:
 
 
 def in_one_line(example: Example) -> str:
-    return f"At {example.at}: expected {example.expected}, got {example.actual}"
+    return f"At {example.at}: expected {example.expected}; actual: {example.actual}"
 
 
 def other_causes(rule: RuleResult, example: Example) -> list[str]:

@@ -110,8 +110,7 @@ def _translation_line(translation: Translation) -> str:
 
 def _clients(report: Report) -> Iterator[str]:
     for outcome, label in coverage.CLIENT_LABELS.items():
-        clients = [each for each in coverage.tested_clients(report) if each.outcome == outcome]
-        if names := [coverage.client_name(report, each) for each in clients]:
+        if names := coverage.client_names(report, outcome):
             yield f"{style(label, fg=COLOURS.get(outcome))}: {line(', '.join(names))}"
 
 
