@@ -40,6 +40,14 @@ def test_a_closed_pipe_changes_no_exit_code(recordings, code):
     assert Path("out/report.json").exists()
 
 
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="no device that is always full")
+def test_a_full_disk_under_standard_output_is_one_line_and_exit_2():
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run([sys.executable, "-m", "wireproof", "faults"], stdout=full, stderr=subprocess.PIPE)
+    assert done.returncode == 2
+    assert done.stderr == b"Error: cannot write the output: No space left on device\n"
+
+
 @pytest.mark.usefixtures("no_proxy_settings")
 @pytest.mark.parametrize(("name", "value"), [("ALL_PROXY", "socks5://127.0.0.1:1"), ("NO_PROXY", "localhost,[::1]")])
 async def test_usual_proxy_settings_are_taken(name, value, monkeypatch):

@@ -6,13 +6,20 @@ from typing import Any, TextIO
 
 
 class _PipeEnd(io.FileIO):
-    """Drops what is written once the reader has gone, as after `| head`."""
+    """Drops what is written once the reader has gone, as after `| head`. Any other failure is raised once."""
+
+    _has_failed = False
 
     def write(self, data: Any) -> int:
+        if self._has_failed:  # Python flushes again at exit, where a failure gives a traceback
+            return len(data)
         try:
             return super().write(data)
         except BrokenPipeError:
             return len(data)
+        except OSError:
+            self._has_failed = True
+            raise
 
 
 def tolerant(stream: TextIO | None) -> TextIO:
