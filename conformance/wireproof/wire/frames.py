@@ -32,7 +32,7 @@ class Frame(Struct, gc=False):
         return place(self.number)
 
 
-class _RereadFrame(Frame, gc=False):
+class RereadFrame(Frame, gc=False):
     """A frame far into a long stream. A parsed value takes several times the memory of its text, so it keeps none."""
 
     @property  # type: ignore[misc]
@@ -69,7 +69,7 @@ def frames_of(events: list[sse.Event], first_number: int = 1) -> list[Frame]:
         except JSON_ERRORS:
             frame = Frame(number, event, *parse_json(event.data))
         if number > MOST_KEPT and len(event.data) <= LARGEST_REREAD:
-            frame = _RereadFrame(number, event, None, frame.malformed)
+            frame = RereadFrame(number, event, None, frame.malformed)
         frames.append(frame)
     return frames
 

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 BOM = b"\xef\xbb\xbf"
+FED_AT_ONCE = 1 << 20  # bytes of a whole body, since the parser copies what it is fed
 # Anything else matches as one last event without data, so that the search never starts again further on.
 _USUAL_EVENT = re.compile(rb"(event: .*+\n)?+data: (.++)\n\n|(?s:.+)")
 _AROUND_DATA = len(b"data: \n\n")
@@ -111,6 +112,7 @@ class Parser:
 def parse(body: bytes) -> Parser:
     """Parse a whole body."""
     parser = Parser()
-    parser.feed(body[parser.take_usual_events(body) :])
+    for start in range(parser.take_usual_events(body), len(body), FED_AT_ONCE):
+        parser.feed(body[start : start + FED_AT_ONCE])
     parser.close()
     return parser

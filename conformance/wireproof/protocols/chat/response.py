@@ -56,7 +56,8 @@ class ChatCall(ToolCall, gc=False, kw_only=True):
     """A tool call with the entries of `tool_calls` that it was assembled from. A plain body has one."""
 
     index: int | None
-    entries: list[Json]
+    entries: list[Json]  # without later ones that bring nothing but arguments
+    fragments: list[str]
     ids: list[str]  # each non-empty id that was sent
     names: list[str]
 
@@ -178,13 +179,18 @@ def _call_for(calls: list[ChatCall], piece: Piece, position: int, entry: Json) -
         if call.index == index and (index is not None or entry.get("id") in (None, "", call.id)):
             return call
     at = piece.within(f"/tool_calls/{position}")
-    call = ChatCall("", "", "", at=at, index=index, entries=[], ids=[], names=[])
+    call = ChatCall("", "", "", at=at, index=index, entries=[], fragments=[], ids=[], names=[])
     call.id_at, call.name_at, call.arguments_at = f"{at}/id", f"{at}/function/name", f"{at}/function/arguments"
     calls.append(call)
     return call
 
 
 def _add_entry(call: ChatCall, entry: Json) -> None:
+    function = as_dict(entry.get("function"))
+    if fragment := as_text(function.get("arguments")):
+        call.fragments.append(fragment)
+    if call.entries and entry.keys() == {"index", "function"} and function.keys() == {"arguments"}:
+        return
     call.entries.append(entry)
     if call_id := as_text(entry.get("id")):
         call.ids.append(call_id)
@@ -195,8 +201,6 @@ def _add_entry(call: ChatCall, entry: Json) -> None:
 
 def _joined(call: ChatCall) -> ChatCall:
     """Fill in the name and arguments once every entry has come."""
-    fragments = (as_text(as_dict(entry.get("function")).get("arguments")) for entry in call.entries)
-    call.fragments = [fragment for fragment in fragments if fragment]
     call.arguments = "".join(call.fragments)
     is_one_name_repeated = len(set(call.names)) == 1
     call.name = call.names[0] if is_one_name_repeated else "".join(call.names)
