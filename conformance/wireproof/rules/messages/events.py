@@ -52,7 +52,11 @@ def events_named(seen: Traffic) -> Findings:
     for frame in seen.reply.stream.frames:
         event, name = frame.value, frame.event.name
         if type(event) is dict and event.get("type") != name and type(event.get("type")) is str:
-            yield Finding(frame.at, f"event: {event['type']:.80}", f"event: {name:.80}" if name else "no event line")
+            due = f"event: {event['type']:.80}"
+            if name:
+                yield Finding(frame.at, due, f"event: {name:.80}")
+            else:
+                yield Finding(frame.at, f"the line `{due}`", "no event line")
             return
 
 
@@ -85,9 +89,11 @@ def blocks_are_indexed(seen: MessageEvents) -> Findings:
 @rule("blocks.open", when=_has_blocks, after=[*_BADLY_STARTED, "blocks.indexed"], group=Group.FRAMING)
 def events_name_an_open_block(seen: MessageEvents) -> Findings:
     for breach, frame in _breaches(seen, Defect.BLOCK_NOT_STARTED, Defect.BLOCK_ALREADY_STOPPED):
-        state = "was never started" if breach.defect is Defect.BLOCK_NOT_STARTED else "has stopped"
+        is_unstarted = breach.defect is Defect.BLOCK_NOT_STARTED
+        due = "the index of a block that has started" if is_unstarted else "the index of a block that is still open"
+        state = "was never started" if is_unstarted else "has stopped"
         actual = f"{type_of(frame)} for block {preview(frame.value.get('index'))}, which {state}"
-        yield Finding(place(frame.number, "/index"), "the index of an open block", actual)
+        yield Finding(place(frame.number, "/index"), due, actual)
 
 
 @rule("blocks.delta-fits", when=_has_blocks, after=_BADLY_INDEXED, group=Group.FRAMING)
