@@ -9,7 +9,9 @@ from contextlib import aclosing
 from msgspec.structs import replace
 
 from wireproof.contract import load_contracts
+from wireproof.conversation import Text
 from wireproof.redaction.credentials import key_of
+from wireproof.reference import admission, model
 from wireproof.reference.faults.moves import accept
 from wireproof.reference.gateway import Reference
 from wireproof.reference.turn import Refusal, Turn, encode
@@ -30,17 +32,31 @@ _TOLERATED = re.compile(
 )
 
 
-def _take_small_cap(turn: Turn) -> None:
-    """Responses may accept a cap under its minimum. A scripted request shows whether the gateway relies on that."""
-    if turn.refusal and turn.refusal.message.startswith("/max_output_tokens") and (turn.prompt.cap or 0) > 0:
-        turn.refusal = None
+def _let_through(turn: Turn) -> None:
+    """Answer a request despite its fault: as it stands if the model can, and else as a plain one."""
+    turn.refusal = None
+    try:
+        prompt = turn.endpoint.read_prompt(turn.fields)
+        is_answerable = (prompt.cap or 0) > 0 and prompt.choices in (None, 1) and model.generate(prompt, 0)
+    except admission.WRONG_SHAPE:
+        is_answerable = False
+    if not is_answerable:
+        accept(turn)
+
+
+def _empty_text(turn: Turn) -> Refusal | None:
+    """Anthropic refuses it, though its document allows it."""
+    parts = [part for message in turn.prompt.messages for part in message.parts]
+    if turn.endpoint.name == "messages" and Text("") in parts:
+        return turn.endpoint.malformed("/messages needs text blocks that are not empty.")
+    return None
 
 
 def _count_one_token_at_least_cap(turn: Turn) -> None:
     """The gateway may have raised a smaller cap to this one, which is legal. Only a scripted request can show it."""
     if turn.endpoint.name == "responses" and turn.prompt.cap == LEAST_RESPONSES_CAP:
         turn.answer.counted_output = 1
-        turn.answer.reasoning = turn.answer.reasoning[:1]
+        turn.answer.counted_reasoning = min(turn.answer.reasoning_tokens, 1)
 
 
 class _Provider(Reference):
@@ -63,15 +79,15 @@ class Upstream:
         marker = scripts.MARKER.search(request.body or b"")
         if marker and turn.operation == "generate":
             return self._follow_script(request, turn, marker)
-        _take_small_cap(turn)
         if turn.refusal and _TOLERATED.match(turn.refusal.message):
-            accept(turn)
+            _let_through(turn)
         return self._provider.respond(turn)
 
     def _follow_script(self, request: Request, turn: Turn, marker: re.Match[bytes]) -> Outgoing:
         script = marker[1].decode()
         if turn.refusal and _is_for_another_rule(turn.refusal):
             turn.refusal = None
+        turn.refusal = turn.refusal or _empty_text(turn)
         performance = (
             _refuse(turn, turn.refusal) if turn.refusal else perform(turn, script, self._quotable_key(request))
         )

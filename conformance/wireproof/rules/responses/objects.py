@@ -3,6 +3,7 @@
 from wireproof.protocols.responses.events import ARGUMENTS_KEY, MESSAGE, REASONING
 from wireproof.protocols.responses.response import UNFINISHED, Item
 from wireproof.rules.registry import Finding, Findings, Group, rule
+from wireproof.rules.relay.scope import may_be_translated
 from wireproof.rules.responses.views import ResponseObject
 from wireproof.rules.views import Counts, SchemaCheck
 from wireproof.wire.values import as_dict, as_list, as_number, as_text, preview
@@ -83,6 +84,8 @@ def cut_item_is_incomplete(seen: ResponseObject) -> Findings:
 def _hidden_reasoning(seen: ResponseObject) -> list[Item]:
     """The reasoning items that should be encrypted. One that shows its raw text needs no other form."""
     if ENCRYPTED_REASONING not in as_list(seen.sent.get("include")) or seen.reply.failure:
+        return []
+    if may_be_translated(seen.reply):  # the upstream may have no such form; a relay rule checks where it has
         return []
     whole = None if seen.answer.status == "completed" else -1  # the cap may have cut the last item short
     items = [*seen.answer.items[:whole], *seen.answer.output[:whole]]
