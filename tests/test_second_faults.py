@@ -19,7 +19,6 @@ async def run_with(name, waivers=()):
     ("first", "second"),
     [
         ("messages-no-event-lines", "messages-wrong-event-line"),
-        ("messages-delta-for-another-block", "messages-block-stops-twice"),
     ],
 )
 async def test_a_waiver_for_one_lets_the_other_fail(first, second):

@@ -89,11 +89,9 @@ def blocks_are_indexed(seen: MessageEvents) -> Findings:
 @rule("blocks.open", when=_has_blocks, after=[*_BADLY_STARTED, "blocks.indexed"], group=Group.FRAMING)
 def events_name_an_open_block(seen: MessageEvents) -> Findings:
     for breach, frame in _breaches(seen, Defect.BLOCK_NOT_STARTED, Defect.BLOCK_ALREADY_STOPPED):
-        is_unstarted = breach.defect is Defect.BLOCK_NOT_STARTED
-        due = "the index of a block that has started" if is_unstarted else "the index of a block that is still open"
-        state = "was never started" if is_unstarted else "has stopped"
+        state = "was never started" if breach.defect is Defect.BLOCK_NOT_STARTED else "has stopped"
         actual = f"{type_of(frame)} for block {preview(frame.value.get('index'))}, which {state}"
-        yield Finding(place(frame.number, "/index"), due, actual)
+        yield Finding(place(frame.number, "/index"), "the index of an open block", actual)
 
 
 @rule("blocks.delta-fits", when=_has_blocks, after=_BADLY_INDEXED, group=Group.FRAMING)
