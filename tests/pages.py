@@ -42,7 +42,15 @@ def assert_places_are_marked(report):
         is_upstream = finding.at.startswith("upstream")
         assert len(sides) == (2 if finding.other_source or is_upstream else 1)
         assert all(map(marked, sides))
-        _assert_is_marked(finding.at, sides[-1] if is_upstream else sides[0])
+        side = sides[-1] if is_upstream else sides[0]
+        if not (is_upstream and _is_narrowed(side, finding.actual)):
+            _assert_is_marked(finding.at, side)
+
+
+def _is_narrowed(side, actual):
+    """Whether the mark is on the one value, within a part of a request, that the finding quotes."""
+    quoted = re.search(r'"([^"…]{4,})', actual)
+    return quoted and text_of(quoted[1]) in marked(side)
 
 
 def _assert_is_marked(at, side):

@@ -179,7 +179,7 @@ def test_a_page_stays_under_5_mb_when_every_list_is_full():
 
 
 def test_findings_stay_when_there_is_no_room_for_their_evidence(monkeypatch):
-    monkeypatch.setattr(html, "ROOM_FOR_EXCHANGES", 1)
+    monkeypatch.setattr(html, "ROOM", html.KEPT_FOR_EXCERPTS + 1000)
     replayed(samples.line(WRONG_TOTAL | {"id": "other"}), samples.line(samples.stream("a").replace("data: [DONE]", "")))
     page = read_page()
     assert page.count('class="whole"') == 1

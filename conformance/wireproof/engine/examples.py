@@ -27,6 +27,7 @@ class Examples:
     def __init__(self, examiner: Examiner) -> None:
         self._examiner = examiner
         self._positions: dict[tuple[str, bytes], int] = {}
+        self._examined: dict[tuple[str, bytes | None, bytes | None], tuple[Reply, Outcomes]] = {}
         self._shown: list[tuple[Reply, list[Place]]] = []
 
     def of_tally(self, rule: str, tally: Tally) -> list[Example]:
@@ -127,8 +128,13 @@ class Examples:
         example.exhibit, example.span = self._show(reply, place)
 
     def _examine_redacted(self, exchange: Exchange) -> tuple[Reply, Outcomes]:
-        clean = self._examiner.redactor.scrub(exchange)
-        return self._examiner.examine(clean) or (Reply(clean), Outcomes())
+        """Once for each exchange, since many rules may keep the same long stream."""
+        request, response = exchange.request, exchange.response
+        key = (exchange.source, request.body if request else None, response.body if response else None)
+        if key not in self._examined:
+            clean = self._examiner.redactor.scrub(exchange)
+            self._examined[key] = self._examiner.examine(clean) or (Reply(clean), Outcomes())
+        return self._examined[key]
 
     def _show(self, reply: Reply, place: Place | None) -> tuple[int, int | None]:
         """The position of this exchange's exhibit, and of the place's span in it."""

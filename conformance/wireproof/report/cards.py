@@ -93,10 +93,15 @@ def file_anchor(file: str) -> str:
     return f"file/{quote(file, errors='replace')}"
 
 
+def cost_of_file(file: str, counts: dict[str, int]) -> int:
+    """About how many characters of the page its row takes."""
+    return FILE_COST + len(file) + len(file_anchor(file)) + sum(len(name) + len(", (10)") for name in counts)
+
+
 def files_that_fit(report: Report) -> Iterator[tuple[str, dict[str, int]]]:
     room = ROOM_FOR_FILES
     for file, counts in worst_files(report):
-        room -= FILE_COST + len(file) + len(file_anchor(file)) + sum(len(name) + len(", (10)") for name in counts)
+        room -= cost_of_file(file, counts)
         if room < 0:
             return
         yield file, counts

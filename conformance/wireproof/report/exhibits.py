@@ -1,6 +1,7 @@
 """An exchange made fit to show: cut down around the places that findings name, with a curl line and a timeline."""
 
 from collections.abc import Sequence
+from copy import copy
 
 from wireproof.redaction.prompts import without_prompts
 from wireproof.reply import Reply
@@ -9,7 +10,7 @@ from wireproof.report.listing import Listing, cut
 from wireproof.report.places import Place
 from wireproof.report.result import Exhibit, Span
 from wireproof.report.speed import output_times
-from wireproof.wire.exchange import Headers
+from wireproof.wire.exchange import Exchange, Headers
 from wireproof.wire.frames import Stream
 
 LONGEST_URL, LONGEST_HEADER_NAME, LONGEST_HEADER_VALUE = 300, 80, 200  # characters
@@ -38,7 +39,7 @@ def exhibit(reply: Reply, places: Sequence[Place] = (), receipt_field: str = "",
     withheld = without_prompts(reply.exchange)
     if withheld is not reply.exchange:
         shown.withholds_prompts = True
-        reply = Reply(withheld, reply.protocol)
+        reply = _reply_of(withheld, reply)
     spans = _add_request(shown, reply, [place for place in places if place.part == "request"])
     status = f"status {reply.status or 'not recorded'}"
     shown.head, head_spans = _head(status, reply.headers, [place for place in places if place.part == "head"])
@@ -53,6 +54,15 @@ def exhibit(reply: Reply, places: Sequence[Place] = (), receipt_field: str = "",
     spans |= head_spans
     shown.spans = [spans.get(place) or Span(place.part, place.number) for place in places]
     return shown
+
+
+def _reply_of(edited: Exchange, original: Reply) -> Reply:
+    """A response that was not edited is not parsed again, which would double the memory of a long stream."""
+    if edited.response != original.exchange.response:
+        return Reply(edited, original.protocol)
+    reply = copy(original)
+    reply.exchange = edited
+    return reply
 
 
 def _ending(reply: Reply) -> str:

@@ -21,7 +21,8 @@ from wireproof.report.speed import duration, in_words
 from wireproof.report.text import block
 
 TEMPLATES = Path(__file__).parent / "templates"
-ROOM_FOR_EXCHANGES, ROOM_FOR_EXCERPTS = 1_200_000, 1_600_000  # bytes of evidence, past which a page shows no more
+ROOM = 3_400_000  # bytes of a page for its failing files and then for evidence
+KEPT_FOR_EXCERPTS = 400_000  # the last bytes of that room take no whole exchange
 WORDS = {
     "fail": "Failed",
     "warn": "Warning",
@@ -88,20 +89,21 @@ def _environment() -> Environment:
     return environment
 
 
-def _add_evidence(groups: list[list[FindingView]]) -> None:
+def _add_evidence(groups: list[list[FindingView]], room: int) -> None:
     """Every rule's first finding gets its evidence before any rule's second, for as long as there is room."""
-    used = 0
     for finding in chain.from_iterable(zip_longest(*groups)):
-        if finding and finding.sides and used < ROOM_FOR_EXCERPTS:
+        if finding and finding.sides and room > 0:
             template = _environment().get_template("evidence.html")
-            markup = template.render(finding=finding, has_room=used < ROOM_FOR_EXCHANGES)
+            markup = template.render(finding=finding, has_room=room > KEPT_FOR_EXCERPTS)
             finding.evidence = Markup(markup)
-            used += len(markup.encode())
+            room -= len(markup.encode())
 
 
 def render(report: Report) -> str:
     rule_cards, client_findings = cards.cards_of(report), cards.client_findings(report)
-    _add_evidence([*(card.findings for card in rule_cards), client_findings])
+    files = list(cards.files_that_fit(report))
+    room = ROOM - sum(cards.cost_of_file(*file) for file in files)
+    _add_evidence([*(card.findings for card in rule_cards), client_findings], room)
     statuses = {rule.name: coverage.overall_status(report, rule) for rule in report.rules}
     counts = Counter(statuses.values())
     template = _environment().get_template("report.html")
@@ -111,7 +113,7 @@ def render(report: Report) -> str:
         cards=rule_cards,
         broken=rule_cards[: len(notes.rules_to_show(report))],
         client_findings=client_findings,
-        files=list(cards.files_that_fit(report)),
+        files=files,
         gaps=coverage.gaps_of(report),
         statuses=statuses,
         counts={status: counts[status] for status in WORDS if counts[status]},
@@ -128,7 +130,7 @@ def render_diff(changes: compare.Diff) -> str:
         report = changes.new if title in compare.OF_NEW_RUN else changes.old
         sections[title] = [_card_of_change(report, title, change) for change in some]
     table = Matrix([column_of(changes.old, "Old"), column_of(changes.new, "New")], [])
-    _add_evidence([card.findings for some in sections.values() for card in some])
+    _add_evidence([card.findings for some in sections.values() for card in some], ROOM)
     return _environment().get_template("diff.html").render(diff=changes, sections=sections, table=table)
 
 

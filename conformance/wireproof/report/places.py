@@ -59,12 +59,13 @@ def _by_meaning(reply: Reply, at: str) -> str:
 
 
 def _in_request(reply: Reply, at: str, words: str) -> Place:
+    pointer = _quoted_pointer(reply.sent, words)
     if at.startswith("/"):
-        return Place("request", pointer=at)
+        return Place("request", pointer=pointer if pointer.startswith(f"{at}/") else at)
     if at.startswith("header "):
         return Place("request", header=at.removeprefix("header ").lower())
     request = reply.exchange.request
-    if pointer := _quoted_pointer(reply.sent, words):
+    if pointer:
         return Place("request", pointer=pointer)
     return Place("request", header=_quoted_header((request and request.headers) or {}, words))
 

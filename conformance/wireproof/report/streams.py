@@ -1,6 +1,8 @@
 """A stream made fit to show: a row for each frame and other line, and a timeline."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from itertools import count
+from typing import Literal
 
 from wireproof.reply import Reply
 from wireproof.report.listing import cut
@@ -29,22 +31,20 @@ def timeline(reply: Reply, stream: Stream, receipt_field: str) -> list[Mark]:
 
 def rows(reply: Reply, stream: Stream, places: Collection[Place], room: int, receipt_field: str) -> list[Row]:
     """Both ends, the marked rows with their neighbours, and from the start as many others as fit in `room` bytes."""
-    numbered: list[tuple[Place, Item]] = [(Place("frame", frame.number), frame) for frame in stream.frames]
-    numbered += [(Place("line", number), aside) for number, aside in enumerate(stream.asides, 1)]
-    numbered.sort(key=lambda entry: _end(entry[1]))
-    wanted = {Place(place.part, place.number) for place in places}
-    marked = [position for position, (place, _) in enumerate(numbered) if place in wanted]
+    items: list[Item] = sorted([*stream.frames, *stream.asides], key=_end)
+    wanted = {(place.part, place.number) for place in places}
+    marked = [position for position, name in enumerate(_names(items)) if name in wanted]
     needed = {position + step for position in marked for step in range(-NEIGHBOURS, NEIGHBOURS + 1)}
-    needed |= {*range(END_ROWS), *range(len(numbered) - END_ROWS, len(numbered))}
+    needed |= {*range(END_ROWS), *range(len(items) - END_ROWS, len(items))}
     shown, left_out = [], 0
-    for position, (place, item) in enumerate(numbered):
+    for position, (item, (part, number)) in enumerate(zip(items, _names(items), strict=True)):
         room -= ROW_COST + (min(len(item.event.data), FRAME_SHOWN) if isinstance(item, Frame) else 0)
         if room < 0 and position not in needed:
             left_out += 1
             continue
         row = Row(
-            part="frame" if isinstance(item, Frame) else "line",
-            number=place.number,
+            part=part,
+            number=number,
             kinds=_kinds(reply, item, receipt_field),
             seconds=reply.arrival(_end(item)),
             event=item.event.name[:LONGEST_GIST] if isinstance(item, Frame) else "",
@@ -54,6 +54,12 @@ def rows(reply: Reply, stream: Stream, places: Collection[Place], room: int, rec
         shown.append(row)
         left_out = 0
     return shown
+
+
+def _names(items: list[Item]) -> Iterator[tuple[Literal["frame", "line"], int]]:
+    line_numbers = count(1)
+    for item in items:
+        yield ("frame", item.number) if isinstance(item, Frame) else ("line", next(line_numbers))
 
 
 def _end(item: Item) -> int:

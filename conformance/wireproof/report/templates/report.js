@@ -35,7 +35,7 @@ function filter(query) {
   }
   for (const group of all("details[data-group]")) group.open = isSearching;
   matches.hidden = !isSearching;
-  matches.textContent = shown.size ? `${shown.size} found for “${query}”` : `Nothing on this page matches “${query}”.`;
+  matches.textContent = shown.size ? `Results for “${query}”` : `Nothing on this page matches “${query}”.`;
 }
 
 function showMarks(within) {
