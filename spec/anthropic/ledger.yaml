@@ -49,21 +49,21 @@ requirements:
     level: must
     basis: stated
     place: Streaming, delta types
-    why: The Python SDK loses the delta in silence, and Claude Code fails the turn.
+    why: The Python SDK drops the delta in silence, Vercel's AI SDK raises, and Claude Code fails the turn.
     fix: Stop the block and start a new one whenever the kind of output changes.
   - id: blocks.stopped
     says: Every block stops before `message_delta`.
     level: must
     basis: stated
     place: Streaming, event flow
-    why: Clients finish a block, and run a tool, when it stops.
+    why: Vercel's AI SDK runs a tool only when its block stops.
     fix: Send `content_block_stop` for each open block before the message ends.
   - id: blocks.one-at-a-time
     says: One block is open at a time.
     level: should
     basis: inferred
     place: Streaming, event flow
-    why: Clients that keep one current block add deltas to the wrong one.
+    why: The SDKs go by the index, but code that keeps one current block adds deltas to the wrong one.
     fix: Stop a block before starting the next, and hold back a second call until the first is whole.
   - id: chunks.not-cumulative
     says: A delta holds only new text.
@@ -84,14 +84,14 @@ requirements:
     level: must
     basis: stated
     place: Streaming, event flow
-    why: Clients act on the reason before they have the whole answer.
+    why: The SDKs read on, but code that acts on the reason at once lacks part of the answer.
     fix: Hold `message_delta` until the last block has stopped.
   - id: finish.once
     says: '`message_delta` is sent once.'
     level: should
     basis: inferred
     place: Streaming, event flow
-    why: A later one overwrites the reason, and some clients add up the counts.
+    why: A later one overwrites the reason and the counts.
     fix: Wait for the upstream's usage, and send it with the reason in one event.
   - id: stream.no-done-marker
     says: A stream holds no `[DONE]`.
@@ -111,7 +111,7 @@ requirements:
   - id: stream.done-is-last
     says: No message, block or error event follows `message_stop`.
     place: Streaming, event flow
-    why: Clients have closed the message, so later events are lost or raise.
+    why: Code that closes the message at the stop never sees later events.
     fix: Send `message_stop` once, after everything else.
   - id: stream.done-closed
     says: A blank line closes the `message_stop` event.
@@ -132,7 +132,7 @@ requirements:
   - id: identity.unique
     says: Message ids differ.
     place: Message object, id
-    why: Claude Code and tracing tools merge messages that share an id.
+    why: Tracing and caching tools merge messages that share an id.
   - id: content.no-markup
     place: Message object, content
   - id: finish.not-chat
@@ -147,14 +147,14 @@ requirements:
     level: should
     basis: stated
     place: Message object, stop_reason
-    why: Clients with a closed list refuse the answer, and others take it for finished.
+    why: A tool loop does not run the calls, and other code takes the answer for finished.
     fix: Translate the backend's own reasons.
   - id: finish.sequence-key
     says: A message has the `stop_sequence` key.
     level: should
     basis: stated
     place: Message object, stop_sequence
-    why: Strict clients require the key.
+    why: Anthropic always sends the key, and its document requires it.
     fix: Send null rather than leaving it out.
   - id: thinking.schema
     says: A thinking block has string `thinking`, and in a plain body a string `signature`.
@@ -365,7 +365,7 @@ requirements:
     level: should
     basis: stated
     place: Errors
-    why: Clients choose by the type whether to retry, and what to tell the user.
+    why: Applications choose by the type whether to retry, and what to tell the user.
     fix: Derive the type from the status.
   - id: auth.either-header
     says: The key is accepted in `x-api-key`, as a bearer token, and in both at once.

@@ -1,7 +1,14 @@
 # The clients that reports speak of. What each was measured to do is in the .jsonl files beside this one.
 clients:
-  - {id: openai-python, title: OpenAI's Python SDK, protocols: [chat, responses]}
-  - {id: openai-node, title: OpenAI's Node SDK, protocols: [chat, responses]}
+  - id: openai-python
+    title: OpenAI's Python SDK
+    protocols: [chat, responses]
+    expected: &passed-on
+      - {rules: [tools.finish], how: passes on a reason for the end that hand-written tool loops misread}
+      - {rules: [usage.total-is-sum, usage.details-within-totals], how: gives wrong token counts}
+      - {rules: [features.n, features.logprobs], how: gives less than was asked for}
+      - {rules: [usage.only-when-asked], how: "passes on a chunk that has no `choices[0]`"}
+  - {id: openai-node, title: OpenAI's Node SDK, protocols: [chat, responses], expected: *passed-on}
   - id: anthropic-python
     title: Anthropic's Python SDK
     protocols: [messages]
@@ -16,7 +23,13 @@ clients:
   - {id: langchain, title: LangChain's ChatOpenAI, protocols: [chat]}
   - {id: pydantic-ai, title: Pydantic AI, protocols: [chat], strict_tools: true}
   - {id: openai-agents, title: OpenAI's Agents SDK, protocols: [responses], strict_tools: true}
-  - {id: codex, title: Codex CLI, protocols: [responses], only_streams: true}
+  - id: codex
+    title: Codex CLI
+    protocols: [responses]
+    only_streams: true
+    expected:
+      - {rules: [accepts.custom-tools], how: gets an error with the models for which it edits files through a custom tool}
+      - {rules: [lifecycle.error-then-failed], how: "ignores the error's code, and so does not compact or wait"}
   - {id: opencode, title: opencode, protocols: [chat], only_streams: true}
   - id: claude-code
     title: Claude Code
@@ -45,6 +58,8 @@ clients:
 refusal_rules:
   - accepts.valid-requests
   - accepts.tools
+  - accepts.flat-tools
+  - accepts.chained-results
   - accepts.tool-schemas
   - accepts.histories
   - accepts.large-body
@@ -63,16 +78,36 @@ unusual_requests: [features.n*, features.logprobs*, generated.*, tools.cut*]
 # These rules compare a plain answer with a streamed one.
 comparing_rules: [twins.*]
 
-# Who is let in, and what leaks, does not decide whether a client works, unless its own entry says so.
-key_rules: [auth.*]
+# Who is let in, what leaks, and what a wrong request gets do not decide whether a client works, unless another entry
+# of this file says so.
+unrelated_rules: [auth.*, refuses.*, errors.no-5xx-on-bad-input]
+
+# A weak model can break these by itself, so a breach is a risk at most unless it is in most answers.
+chance_rules:
+  - content.no-markup
+  - twins.no-text-lost
+  - prompt.all-used
+  - tools.arguments-fit
+  - tools.arguments-json
+  - tools.declared
+  - features.response-format
 
 # The model list and embeddings play no part in a conversation.
 unread_places: [/data, /data/*, /has_more, /first_id, /last_id]
 
-# Harm to any client that the measured faults cannot show, since it needs several users or an upstream.
+# Harm to any client that the measured tasks cannot show, since it needs several users, an upstream or a rare option.
 risks:
   - {rules: [concurrency.no-mixing], how: may be given another request's text}
   - {rules: [concurrency.works-after-abandon, concurrency.holds-under-load], how: may get errors under load}
   - {rules: [prompt.all-used, state.previous-used, relay.request-*], how: may get an answer to only part of its prompt}
+  - {rules: [features.developer-role], how: may get an answer that ignores its instructions}
+  - {rules: [tools.cut-reports-cap], how: may take a call that was cut off for a whole one}
+  - {rules: [tools.single], how: may be given several calls where it allows one}
+  - {rules: [limits.stop-spares-reasoning], how: may be given an empty answer with a stop sequence}
+  - {rules: [response.status, response.bounded], how: may be given a response that it cannot read}
+  - rules: [refuses.unknown-model, errors.no-5xx-on-bad-input]
+    requests: [errors.unknown-model*]
+    kinds: ["[45]??"]
+    how: raises another class of error than usual for an unknown model
   - {rules: [relay.answer-intact], how: may be given a changed answer}
   - {rules: [relay.failure-visible], how: may take a failed answer for a whole one}

@@ -12,14 +12,14 @@ requirements:
     level: must
     basis: stated
     place: Chat, stream
-    why: Clients choose their parser by Content-Type, and proxies choose by it whether to buffer.
+    why: SDKs choose the parser of a plain body by Content-Type, and proxies choose by it whether to buffer a stream.
     fix: Set Content-Type from the request's `stream` field, and from nothing else.
   - id: response.headers
     says: Each documented header fits its schema.
     level: must
     basis: stated
     place: Response headers
-    why: Clients parse these values as the documented types.
+    why: Applications that read these headers parse them as the documented types.
     fix: Send bare numbers where the document says integer or number, with no unit or percent sign.
     when: the document describes a response header
   - id: response.bounded
@@ -49,14 +49,14 @@ requirements:
     level: must
     basis: inferred
     place: Errors
-    why: SDKs raise by status, so they take the failure for an answer and never retry.
+    why: Most SDKs raise only by status, so they take the failure for an answer and never retry.
     fix: Send failures with a status of 400 or more.
   - id: body.schema
     says: A successful body fits the document's schema.
     level: must
     basis: stated
     place: Response objects
-    why: Typed clients fail on a missing field or a wrong type.
+    why: SDKs raise on many missing or mistyped fields, and pass the others on to the application.
     fix: Correct the field at the reported pointer.
   - id: identity.filled
     says: The id and the model are not empty.
@@ -203,7 +203,7 @@ requirements:
     level: must
     basis: stated
     place: Streaming
-    why: Clients stop reading at the marker, so later chunks are lost.
+    why: Most SDKs stop reading at the marker, so whatever follows it is lost.
     fix: Write usage and any other closing frame before the marker.
   - id: stream.done-closed
     says: A blank line closes the `[DONE]` event.
@@ -218,7 +218,7 @@ requirements:
     level: should
     basis: inferred
     place: Interpreting an event stream
-    why: Parsers drop other lines silently, and naive clients fail on them.
+    why: Parsers drop other lines silently, so whatever they were meant to say is lost.
     fix: Start a comment with a colon, and data with `data:`.
     source: HTML Standard, server-sent events
   - id: stream.closes
@@ -226,7 +226,7 @@ requirements:
     level: must
     basis: inferred
     place: Streaming
-    why: Clients that read to the end hang or raise, and the connection cannot be reused.
+    why: Vercel's AI SDK and others read to the end of the body, so they hang or raise.
     fix: Finish the response after the marker.
   - id: stream.not-buffered
     says: Frames arrive as they are produced, not in one burst.
@@ -297,7 +297,7 @@ requirements:
     level: must
     basis: inferred
     place: Tool calls
-    why: Results cannot be told apart.
+    why: Results cannot be told apart, and Pydantic AI raises.
     fix: Generate a random id for each call.
     needs: tools
     when: the model makes several calls
@@ -408,7 +408,7 @@ requirements:
     level: must
     basis: stated
     place: Errors
-    why: SDKs show and branch on these fields, and report an empty error without them.
+    why: Applications show and branch on these fields, and Pydantic AI picks its class of error by the code.
     fix: 'Wrap every failure in `{"error": {...}}`, those of the framework and any proxy too, and keep `code`
       a string.'
   - id: errors.event-envelope
@@ -416,7 +416,7 @@ requirements:
     level: should
     basis: inferred
     place: Errors, streaming
-    why: SDKs raise their usual error from it.
+    why: It gives the application a message to show and a code to act on.
     fix: 'Send `data: {"error": {...}}`.'
     when: a stream fails
   - id: errors.code-status
@@ -432,7 +432,7 @@ requirements:
     level: should
     basis: stated
     place: Retry-After
-    why: Clients wait for the wrong time, or not at all.
+    why: A client that cannot read it falls back on a wait of its own, which may be too short.
     fix: Send whole seconds from now.
     when: an error has Retry-After
     source: RFC 9110

@@ -13,7 +13,7 @@ requirements:
     level: should
     basis: stated
     place: Chat completion object, choices
-    why: Clients match answers to positions by index.
+    why: Applications match answers to positions by index.
     fix: Number the choices 0, 1, 2.
   - id: finish.known
     says: A finish reason is one that the contract lists, and never the empty string.
@@ -57,7 +57,7 @@ requirements:
     level: should
     basis: inferred
     place: Streaming
-    why: Clients that read on may end the turn twice.
+    why: A stream has one end, and code that reads on meets a second.
     fix: Do not add a marker of your own after relaying the upstream's.
   - id: chunks.schema
     says: Each chunk fits the chunk schema.
@@ -71,21 +71,21 @@ requirements:
     level: must
     basis: stated
     place: Chat completion chunk object, id
-    why: Clients that group by id see many one-word completions.
+    why: Logs and traces that group by id show many one-word completions.
     fix: Create the id once for each completion.
   - id: chunks.steady
     says: '`created` and `model` do not change within a stream.'
     level: should
     basis: stated
     place: Chat completion chunk object, created and model
-    why: Accumulators keep whichever value they saw last.
+    why: What is logged for the answer depends on which chunk was read.
     fix: Set both once for each completion.
   - id: chunks.no-filler
     says: No chunk has a blank id and object.
     level: should
     basis: inferred
     place: Chat completion chunk object
-    why: Clients that take the id from the first chunk get an empty one.
+    why: Code that takes the id from the first chunk gets an empty one.
     fix: Give every chunk the completion's envelope.
   - id: chunks.choice-index
     says: A choice's index is below `n`.
@@ -106,7 +106,7 @@ requirements:
     level: should
     basis: inferred
     place: Chat completion chunk object, delta
-    why: Accumulators that join strings get no role, or a doubled one.
+    why: openai-python's `.stream()` joins the copies, and a strict gateway then refuses the turn that is sent back.
     fix: Send `role` once for each choice.
   - id: chunks.not-cumulative
     says: A delta holds only new text.
@@ -120,28 +120,28 @@ requirements:
     level: must
     basis: stated
     place: Chat completion chunk object, finish_reason
-    why: Clients wait for the finish before they run tools or accept the answer.
+    why: openai-node and Vercel's AI SDK raise without it, and opencode repeats its request without end.
     fix: Send a last chunk with the finish reason.
   - id: finish.is-last
     says: No text, reasoning or tool-call delta follows the finish.
     level: must
     basis: inferred
     place: Chat completion chunk object, finish_reason
-    why: Clients stop collecting at the finish.
+    why: The SDKs read on, but code that stops at the finish loses what follows.
     fix: Keep `finish_reason` null until the last delta.
   - id: finish.once
     says: A choice finishes once.
     level: should
     basis: inferred
     place: Chat completion chunk object, finish_reason
-    why: Some clients run the tools once for each finish.
+    why: LangChain joins the copies into a reason such as `stopstop`.
     fix: 'Send usage in a chunk with `choices: []`.'
   - id: finish.key-present
     says: Every streamed choice has the `finish_reason` key.
     level: should
     basis: stated
     place: Chat completion chunk object, finish_reason
-    why: Strict clients require the key.
+    why: OpenAI's document requires the key, so code that is generated from it may too.
     fix: Send null rather than leaving it out.
   - id: tools.id-steady
     says: A call keeps its id across its deltas.
@@ -157,7 +157,7 @@ requirements:
     level: must
     basis: inferred
     place: Tool calls, streaming
-    why: Clients use the index as a list position.
+    why: The official SDKs' `.stream()` helpers use the index as a list position, and raise.
     fix: Number the calls, not the upstream's content blocks.
     needs: tools
     when: the model calls a tool
@@ -175,7 +175,7 @@ requirements:
     level: should
     basis: inferred
     place: Tool calls, streaming
-    why: A client that keeps the last value overwrites a real one with a blank.
+    why: The SDKs bear it, but code that keeps the last value overwrites a real one with a blank.
     fix: Send only `index` and `arguments` in later deltas.
     needs: tools
     when: the model calls a tool
@@ -184,7 +184,7 @@ requirements:
     level: should
     basis: stated
     place: Chat completion object, finish_reason
-    why: Agent loops run tools only on this finish.
+    why: Frameworks look at the calls, but a hand-written loop often runs tools only on this finish.
     fix: Derive the finish reason from the calls in the answer.
     needs: tools
   - id: accepts.embeddings

@@ -144,7 +144,7 @@ requirements:
     level: must
     basis: stated
     place: Metadata
-    why: The contract says so, and strict clients refuse the field.
+    why: The contract says so.
     fix: Add metadata to plain responses only.
   - id: relay.metadata-withheld
     says: Metadata never reaches the model.

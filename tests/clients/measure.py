@@ -147,7 +147,7 @@ class Bench:
     async def _effect_in_task(self, client, task, fault, clean, rehearsed):
         """None if the fault did nothing."""
         gateway = Gateway(fault.profile, fault)
-        timeout = HANG_TIMEOUT if any(each.stays_open for each in rehearsed) else TIMEOUT
+        timeout = HANG_TIMEOUT if any(each.exchange.ending == "lingered" for each in rehearsed) else TIMEOUT
         effect = effect_of(task, clean.result, await self._run(client, task, gateway, timeout))
         if not any(each.is_changed for each in gateway.served):
             return None

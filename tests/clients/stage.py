@@ -31,7 +31,6 @@ def _state(turn):
 class Served:
     exchange: Exchange
     is_changed: bool  # by the fault
-    stays_open: bool
 
 
 class Gateway:
@@ -63,9 +62,10 @@ class Gateway:
         pauses = [part for part in turn.wire if isinstance(part, int | float)]
         body = b"".join(part for part in turn.wire if isinstance(part, bytes))
         response = Response(turn.status, turn.headers, unpack(body))
-        ending = "cut" if any(isinstance(part, type) for part in turn.wire) else "complete"
-        stays_open = max(pauses, default=0) >= ENDLESS_PAUSE
-        self.served.append(Served(Exchange(request, response, ending), self._is_changed, stays_open))
+        ending = "lingered" if max(pauses, default=0) >= ENDLESS_PAUSE else "complete"
+        if any(isinstance(part, type) for part in turn.wire):
+            ending = "cut"
+        self.served.append(Served(Exchange(request, response, ending), self._is_changed))
         outgoing.body = play(map(_hurried, turn.wire))
         return outgoing
 

@@ -71,17 +71,18 @@ def faults() -> None:
 
 @click.command("check-spec")
 @click.argument("file", type=options.FOLDER, required=False)
-@options.profile("openai")
-def check_spec(file: Path | None, profile: str) -> None:
+@options.profile()
+def check_spec(file: Path | None, profile: str | None) -> None:
     """Compile an OpenAPI document, or else a profile, and print what openapi-core warns of."""
     from wireproof.config import Settings
     from wireproof.contract import load_contracts
     from wireproof.contract.lint import warnings
+    from wireproof.protocols import DEFAULT
     from wireproof.report.text import line
     from wireproof.rules import Rulebook
     from wireproof.scenarios import plan
 
-    contracts = load_contracts(profile, file)
+    contracts = load_contracts(profile or DEFAULT.conventions, file)
     checked = [each for each in contracts.by_protocol.values() if each.definition.vendor_document or not file]
     documents = [each.definition.vendor_document or each.definition.document for each in checked]
     for contract in checked:

@@ -20,6 +20,7 @@ class Expectation(Struct, frozen=True, forbid_unknown_fields=True):
     how: str
     outcome: Outcome = "at_risk"
     places: tuple[str, ...] = ("*",)
+    kinds: tuple[str, ...] = ("*",)
     requests: tuple[str, ...] = ("*",)  # over "case: cause"
 
 
@@ -43,7 +44,8 @@ class Catalog(Struct, frozen=True, forbid_unknown_fields=True):
     unusual_requests: tuple[str, ...]
     comparing_rules: tuple[str, ...]
     refusal_rules: tuple[str, ...]
-    key_rules: tuple[str, ...]
+    unrelated_rules: tuple[str, ...]
+    chance_rules: tuple[str, ...]
     unread_places: tuple[str, ...]
     risks: tuple[Expectation, ...]
 

@@ -6,10 +6,11 @@ from functools import cache
 from typing import NamedTuple
 
 from wireproof.clients.catalog import Client, Expectation, Outcome, catalog
-from wireproof.clients.measurements import Effect, Sign, Trial, trials_for
+from wireproof.clients.measurements import Sign, Trial, trials_for
 from wireproof.contract.definition import matches_any
 
 MODES = ("plain", "streamed")
+ANYWHERE = "anywhere"  # the place of a breach of which only the rule is known
 
 
 class Seen(NamedTuple):
@@ -19,6 +20,7 @@ class Seen(NamedTuple):
     mode: str = ""  # none if it belongs to the whole run, or to both modes
     request: str = ""  # as "case: cause"; none for a recording
     is_masked: bool = False  # it may be only a symptom of another finding
+    is_rare: bool = False  # its rule held in most exchanges
 
 
 class Forecast(NamedTuple):
@@ -37,6 +39,11 @@ def trials_by_rule(protocol: str) -> dict[str, list[Trial]]:
         for rule in {sign.rule for sign in trial.signs}:
             found[rule].append(trial)
     return dict(found)
+
+
+def _is_doubtful(seen: Seen) -> bool:
+    may_be_chance = seen.is_rare and seen.sign.rule in catalog().chance_rules
+    return seen.is_masked or may_be_chance or matches_any(seen.request, catalog().unusual_requests)
 
 
 def _type_of(kind: str) -> str:
@@ -65,8 +72,7 @@ class Forecaster:
                 _expected(catalog().risks, seen),
             ]
         )
-        is_doubtful = seen.is_masked or matches_any(seen.request, catalog().unusual_requests)
-        return found._replace(outcome="at_risk") if found and is_doubtful else found
+        return found._replace(outcome="at_risk") if found and _is_doubtful(seen) else found
 
     def _modes(self, client: Client, seen: Seen) -> list[str]:
         """Those in which the client could meet it. A comparison of two answers is filed under either one's mode."""
@@ -82,7 +88,7 @@ class Forecaster:
         return Forecast("at_risk", "gets an error if it sends such a request")
 
     def _as_measured(self, client: Client, seen: Seen) -> Forecast | None:
-        if matches_any(seen.sign.rule, catalog().refusal_rules + catalog().key_rules):
+        if matches_any(seen.sign.rule, catalog().refusal_rules + catalog().unrelated_rules):
             return None
         found = gravest(
             [self._in_mode(client.resembles or client.id, seen.sign, mode) for mode in self._modes(client, seen)]
@@ -93,32 +99,44 @@ class Forecaster:
 
     def _in_mode(self, client: str, sign: Sign, mode: str) -> Forecast | None:
         if (client, sign, mode) not in self._measured:
-            self._measured[client, sign, mode] = _from_effects(self._nearest_effects(client, sign, mode))
+            self._measured[client, sign, mode] = self._from_nearest_trials(client, sign, mode)
         return self._measured[client, sign, mode]
 
-    def _nearest_effects(self, client: str, sign: Sign, mode: str) -> list[Effect]:
-        tried = [trial for trial in trials_by_rule(self._protocol).get(sign.rule, ()) if trial.effect_on(client)]
-        nearest = next(filter(None, self._ever_less_alike(tried, sign, mode)), [])
-        return [effect for trial in nearest if (effect := trial.effect_on(client))]
-
-    def _ever_less_alike(self, of_rule: list[Trial], sign: Sign, mode: str) -> Iterator[list[Trial]]:
-        """The trials that explain the most signs, those with this sign, its type of value, its place, and its rule."""
-        in_mode = [trial for trial in of_rule if trial.mode == mode]
-        same = [trial for trial in in_mode if sign in trial.signs]
-        whole = [trial for trial in same if self._signs >= set(trial.signs)]
-        yield [trial for trial in whole if not any(set(trial.signs) < set(other.signs) for other in whole)]
-        yield same
+    def _from_nearest_trials(self, client: str, sign: Sign, mode: str) -> Forecast | None:
+        of_rule = [trial for trial in trials_by_rule(self._protocol).get(sign.rule, ()) if trial.effect_on(client)]
+        if same := self._with_the_sign(of_rule, sign, mode):
+            return _from_trials(same, client)
         if not sign.rule:  # one oddity says nothing of another
-            return
-        here = [(trial, other) for trial in in_mode for other in trial.signs if other[:2] == sign[:2]]
-        yield [trial for trial, other in here if _type_of(other.kind) == _type_of(sign.kind)]
-        yield [trial for trial, _ in here]
-        yield in_mode
-        yield of_rule
+            return None
+        alike = next(filter(None, _ever_less_alike(of_rule, sign, mode)), [])
+        found = _from_trials(alike, client)
+        is_told_by_rule = sign.place == ANYWHERE or all(Sign(sign.rule) in trial.signs for trial in alike)
+        if found and not is_told_by_rule:
+            return found._replace(how=f"{found.how}, going by like faults")
+        return found
+
+    def _with_the_sign(self, trials: list[Trial], sign: Sign, mode: str) -> list[Trial]:
+        """Where it can, only those whose signs are all in the evidence, and that account for the most of it."""
+        same = [trial for trial in trials if trial.mode == mode and sign in trial.signs]
+        whole = [trial for trial in same if self._signs >= set(trial.signs)]
+        return [trial for trial in whole if not any(set(trial.signs) < set(other.signs) for other in whole)] or same
 
 
-def _from_effects(effects: list[Effect]) -> Forecast | None:
-    """It breaks a client only if every like fault did."""
+def _ever_less_alike(of_rule: list[Trial], sign: Sign, mode: str) -> Iterator[list[Trial]]:
+    """The trials with this type of value at this place, with any value there, of this rule alone, and of this rule."""
+    here = [(trial, other) for trial in of_rule for other in trial.signs if other.place == sign.place]
+    here = [(trial, other) for trial, other in here if trial.mode == mode and other.rule == sign.rule]
+    yield [trial for trial, other in here if _type_of(other.kind) == _type_of(sign.kind)]
+    yield [trial for trial, _ in here]
+    alone = [trial for trial in of_rule if all(other.rule in ("", sign.rule) for other in trial.signs)]
+    yield [trial for trial in alone if trial.mode == mode]
+    yield alone
+    yield of_rule
+
+
+def _from_trials(trials: list[Trial], client: str) -> Forecast | None:
+    """It breaks a client only if every one of these faults did."""
+    effects = [effect for trial in trials if (effect := trial.effect_on(client))]
     harms = sorted((effect for effect in effects if effect.is_harm), key=lambda effect: not effect.is_grave)
     if not harms:
         return None
@@ -129,15 +147,15 @@ def _from_effects(effects: list[Effect]) -> Forecast | None:
 
 def _expected(expectations: tuple[Expectation, ...], seen: Seen) -> Forecast | None:
     for each in expectations:
-        is_there = matches_any(seen.sign.place, each.places) and matches_any(seen.request, each.requests)
-        if matches_any(seen.sign.rule, each.rules) and is_there:
+        parts = zip([*seen.sign, seen.request], [each.rules, each.places, each.kinds, each.requests], strict=True)
+        if all(matches_any(text, globs) for text, globs in parts):
             return Forecast(each.outcome, each.how)
     return None
 
 
 def forecast_for_rule(protocol: str, client: Client, rule: str) -> Forecast | None:
     """What a breach of a rule does, when nothing more is known of it."""
-    return Forecaster(protocol, set()).forecast(client, Seen(Sign(rule, "anywhere")))
+    return Forecaster(protocol, set()).forecast(client, Seen(Sign(rule, ANYWHERE)))
 
 
 def was_measured(protocol: str, client: Client, rule: str) -> bool:

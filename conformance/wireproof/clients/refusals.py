@@ -6,6 +6,7 @@ from wireproof.clients.catalog import Client
 from wireproof.clients.forecast import Forecast
 from wireproof.clients.measurements import heading_for
 from wireproof.clients.observations import BLAMED, REFUSED, TOOK
+from wireproof.protocols import PROTOCOLS
 
 ERROR = "gets an error"
 
@@ -26,6 +27,9 @@ class Refusals:
         self._taken = {trait for observed in observations for trait in _traits(observed, TOOK)}
         self._certain: set[str] = set()
         self._suspected: set[str] = set()
+        cap_field = PROTOCOLS[protocol].cap_field
+        if is_live and self._taken and cap_field not in self._taken:  # a run uses another name only if it must
+            self._certain.add(cap_field)
         suspects = [_traits(each, BLAMED) | _traits(each, REFUSED) for each in observations]
         for traits in sorted((each - self._taken for each in suspects), key=len):
             if len(traits) == 1:

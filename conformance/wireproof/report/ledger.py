@@ -60,7 +60,7 @@ def _profiles_for(protocol: str) -> list[str]:
 
 
 def _where(scopes: list[Scope], every: list[Scope]) -> str:
-    """Such as "chat, subq on responses". A protocol by itself stands for all its profiles."""
+    """A list of protocols, and of "PROFILE on PROTOCOL" where it holds for only some of a protocol's profiles."""
     whole, partial = [], []
     for protocol, group in groupby(scopes, key=lambda scope: scope.protocol):
         profiles = [scope.profile for scope in group]

@@ -7,7 +7,7 @@ from wireproof.clients.catalog import Client, catalog
 from wireproof.clients.forecast import Forecast, Forecaster, Seen, forecast_for_rule, gravest
 from wireproof.clients.measurements import Sign, heading_for
 from wireproof.clients.observations import PLAIN, STREAMED, STREAMED_CALL
-from wireproof.clients.oddities import ODDITIES
+from wireproof.clients.oddities import Oddity
 from wireproof.clients.refusals import Refusals
 from wireproof.protocols import PROTOCOLS
 from wireproof.report.result import ClientResult, Harm, Report, RuleResult, Sighting
@@ -34,7 +34,9 @@ def add_readiness(report: Report, observed: Observed) -> None:
 
 def _seen(rule: RuleResult, sighting: Sighting) -> Seen:
     sign = Sign(rule.id, sighting.place, sighting.kind)
-    return Seen(sign, sighting.request.mode, sighting.request.label, bool(sighting.blocked_by))
+    return Seen(
+        sign, sighting.request.mode, sighting.request.label, bool(sighting.blocked_by), rule.failed < rule.passed
+    )
 
 
 class _Readiness:
@@ -49,7 +51,7 @@ class _Readiness:
             rule.id: list(dict.fromkeys(_seen(rule, each) for each in rule.sightings if not each.restates))
             for rule in self._rules
         }
-        self._oddities = {oddity: [Seen(Sign("", oddity))] for oddity in ODDITIES if oddity in self._observed}
+        self._oddities = {each.value: [Seen(Sign("", each))] for each in Oddity if each in self._observed}
         unmasked = [seen for each in (self._findings | self._oddities).values() for seen in each if not seen.is_masked]
         self._forecaster = Forecaster(protocol, {seen.sign for seen in unmasked})
 

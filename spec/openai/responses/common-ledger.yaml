@@ -24,7 +24,7 @@ requirements:
     fix: Parse reasoning and tool calls out of the model's text into items of their own, in both modes.
   - id: usage.schema
     says: A completed response has usage with three integer counts, and each details object holds its count.
-    why: Codex discards a finished turn whose usage it cannot parse, and the Vercel AI SDK drops the last event.
+    why: Codex fails a finished turn whose usage it cannot parse, and the Vercel AI SDK raises.
     fix: Send `input_tokens`, `output_tokens` and `total_tokens`, with `cached_tokens` and `reasoning_tokens` in their
       details objects.
     claims: [/usage, /usage/*, /response/usage, /response/usage/*]
@@ -50,12 +50,12 @@ requirements:
   - id: stream.done
     place: Streaming events
     says: A stream ends with `response.completed`, `response.incomplete` or a visible failure.
-    why: Without one a client cannot tell a whole answer from a broken one, and Codex and the official SDKs raise.
+    why: Without one a client cannot tell a whole answer from a broken one, and Codex and openai-python raise.
     fix: Write the terminal event, or `response.failed` if the upstream failed. `[DONE]` does not stand in for it.
   - id: stream.done-is-last
     place: Streaming events
     says: No event follows the terminal event. `[DONE]` may.
-    why: Clients stop reading at the terminal event, so later ones are lost.
+    why: Code that stops reading at the terminal event never sees later ones.
     fix: Close every item and count the usage before the terminal event, and send that once.
   - id: stream.done-closed
     says: A blank line closes the terminal event.

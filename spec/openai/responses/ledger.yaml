@@ -8,8 +8,7 @@ requirements:
     level: must
     basis: stated
     place: Response object
-    why: The official SDKs raise without `output`, and the Vercel AI SDK drops a first event without `created_at` and
-      `model`.
+    why: The official SDKs raise without `output`, and the Vercel AI SDK on a first event without `created_at` or `model`.
     fix: Send the same whole object in every event that has one.
     claims: [/id, /object, /created_at, /model, /output, /response/id, /response/object, /response/created_at,
       /response/model, /response/output]
@@ -48,7 +47,7 @@ requirements:
     level: must
     basis: stated
     place: Response object, output
-    why: Codex and the Vercel AI SDK drop an item that they cannot parse.
+    why: Codex drops an item that it cannot parse, and the Vercel AI SDK raises.
     fix: Correct the field at the reported pointer. An array with nothing in it is `[]`.
     claims: [/output/*, /response/output/*, /item, /item/*, /part, /part/*]
   - id: items.ids-distinct
@@ -56,7 +55,7 @@ requirements:
     level: should
     basis: inferred
     place: Response object, output
-    why: Clients that join text by `item_id` merge the items, and openai-node raises.
+    why: Code that joins text by `item_id`, or refers to a stored item, cannot tell the items apart.
     fix: Generate an id for each item.
     when: a response has several items
   - id: limits.cut-item
@@ -64,7 +63,7 @@ requirements:
     level: should
     basis: stated
     place: Response object, output
-    why: Clients that take items one by one run a call whose arguments are cut short.
+    why: Code that takes items one by one takes a cut one for whole.
     fix: Give the last item the status of the response.
     when: a response is incomplete at its cap
   - id: usage.details
@@ -72,7 +71,7 @@ requirements:
     level: should
     basis: stated
     place: Usage object, details
-    why: Typed clients require both.
+    why: OpenAI's document requires both, and applications read cache hits and reasoning from them.
     fix: Send both objects, with zeros if need be.
   - id: usage.both-counted
     says: The input is counted when the output is, and the reverse. Usage that is all zeros is legal.
@@ -87,14 +86,14 @@ requirements:
     level: should
     basis: stated
     place: Response object
-    why: Typed clients require several of these fields, and tracing tools read the settings from them.
+    why: OpenAI's document requires several of these fields, and tracing tools read the settings from them.
     fix: Copy the settings into the response object.
   - id: errors.media-type
     says: An error has a JSON media type.
     level: should
     basis: inferred
     place: Errors
-    why: Clients that choose their parser by Content-Type show the raw body.
+    why: The SDKs bear it, but code that chooses its parser by Content-Type shows the raw body.
     fix: Send errors as application/json.
 
   # Events
@@ -103,8 +102,7 @@ requirements:
     level: must
     basis: stated
     place: Streaming events
-    why: The official SDKs look an event's item and part up by its indexes, and the Vercel AI SDK drops an event
-      without them.
+    why: The official SDKs look an event's item and part up by its indexes, and they and the Vercel AI SDK raise without them.
     fix: Correct the field at the reported pointer.
   - id: events.name-is-type
     says: An `event:` line equals its event's `type`.
@@ -125,14 +123,14 @@ requirements:
     level: must
     basis: stated
     place: Streaming events, sequence_number
-    why: Clients order events and resume a stream by them.
+    why: The SDKs ignore the numbers, but an application resumes a stream by them.
     fix: Number all events from one counter.
   - id: sequence.counted
     says: Each event has a `sequence_number`, from 0 and without gaps.
     level: should
     basis: stated
     place: Streaming events, sequence_number
-    why: Typed clients require the field, and a gap reads as a lost event.
+    why: OpenAI's document requires the field, and a gap reads as a lost event.
     fix: Number all events from one counter, after you have added or dropped any.
 
   # The order of events
@@ -155,7 +153,7 @@ requirements:
     level: must
     basis: stated
     place: Streaming events
-    why: A client stores one id and continues the conversation with another.
+    why: The official SDKs' `.stream()` helpers raise, and other code continues the conversation with the wrong id.
     fix: Create the id once for each response.
   - id: lifecycle.end-matches-status
     says: The terminal event is the one for the response's `status`.
@@ -192,7 +190,7 @@ requirements:
     level: must
     basis: stated
     place: Streaming events, response.output_item.added
-    why: The official SDKs raise on a delta without its item, and Codex drops the text.
+    why: The official SDKs and the Vercel AI SDK raise on a delta without its item.
     fix: Announce every item, the message after reasoning too.
   - id: items.indexed
     says: Items are added with `output_index` 0, 1, 2, and each event has its own item's index.
@@ -213,7 +211,7 @@ requirements:
     level: must
     basis: stated
     place: Streaming events
-    why: Clients act on an item at its done event, so what comes later is lost.
+    why: The Vercel AI SDK raises on what comes later, and Codex shows an item that is done twice two times.
     fix: Close a part only after its last delta, and close it once.
   - id: items.closed
     says: Messages, calls and reasoning get `response.output_item.done` before `response.completed`.
@@ -241,7 +239,7 @@ requirements:
     level: should
     basis: stated
     place: Streaming events
-    why: Clients that parse structured output or arguments at those events never do.
+    why: Code that parses structured output or arguments at those events never does.
     fix: Send the text's done event, then the part's, then the item's.
   - id: parts.text-as-deltas
     says: A message's text comes as deltas.
@@ -281,7 +279,7 @@ requirements:
     level: should
     basis: inferred
     place: Streaming events, response.completed
-    why: A client that refers to an item by its streamed id names one that was not stored.
+    why: The official SDKs' `.stream()` helpers raise in a tool loop, and a streamed id names an item that was not stored.
     fix: Build the final output from the items that were streamed.
   - id: sums.final-not-empty
     says: The final `output` is not `[]` when items were streamed.

@@ -46,7 +46,7 @@ def _codex_tools(gateway: Gateway) -> list[Json]:
 @scenario(IMITATION + "codex", protocol="responses")
 async def codex(gateway: Gateway) -> None:
     """41 KB, with three functions, three namespaces and a web search."""
-    fields = {
+    fields: Json = {
         "tools": _codex_tools(gateway),
         "tool_choice": "auto",
         "parallel_tool_calls": True,
@@ -67,7 +67,7 @@ async def codex(gateway: Gateway) -> None:
 @scenario(IMITATION + "claude-code", protocol="messages")
 async def claude_code(gateway: Gateway) -> None:
     """As its documentation describes it. The size, 40 KB, is that of the agents that were measured."""
-    fields = {
+    fields: Json = {
         "system": [{"type": "text", "text": instructions(kilobytes)} | CACHED for kilobytes in (0.1, 14)],
         "thinking": {"type": "adaptive"},
         "context_management": {"edits": [{"type": "clear_tool_uses_20250919"}]},

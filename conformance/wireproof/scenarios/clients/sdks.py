@@ -12,6 +12,7 @@ from wireproof.live.gateway import Gateway, together
 from wireproof.scenarios.clients import imitation
 from wireproof.scenarios.common.tools import WEATHER
 from wireproof.scenarios.registry import scenario
+from wireproof.wire.exchange import Json
 
 STRICT_WEATHER = replace(WEATHER, schema=WEATHER.schema | {"additionalProperties": False}, strict=True)
 
@@ -26,7 +27,7 @@ async def imitate(client: Client, gateway: Gateway) -> None:
         tools=[STRICT_WEATHER if client.strict_tools else WEATHER],
         tool_choice=ToolChoice("auto") if "tool_choice" in sent else None,
     )
-    extras = {"include": []} if "include" in sent else {}  # type: dict[str, list[str]]
+    extras: Json = {"include": []} if "include" in sent else {}
     requests = {}
     for name, messages in imitation.turns(Message.of("system", "Be brief.")).items():
         requests[name] = write(messages) | extras
