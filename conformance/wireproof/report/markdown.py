@@ -48,9 +48,9 @@ def _answer(report: Report) -> Iterator[str]:
         yield f"- and {len(more)} more, in report.html"
     yield from (f"- {code(name)}: {verdict}" for name, verdict in notes.verdicts_of_parts(report))
     if files := [code(file) for file, _ in summary.worst_files(report)]:
-        yield f"- **Failing files:** {some_of(files, ', ')}"
+        yield f"- **{summary.files_label(report)}:** {some_of(files, ', ')}"
     if report.client_faults:
-        yield f"- {report.client_faults} recorded requests break the contract, which is the client's fault."
+        yield f"- **The client's faults:** {summary.counted(report.client_faults, 'recorded request')}"
 
 
 def _broken(report: Report) -> Iterator[str]:

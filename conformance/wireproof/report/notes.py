@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from wireproof.report.result import Example, Report, RuleResult, Run, Sighting, Verdict, qualified
+from wireproof.report.text import plural
 
 PASSES_ALONE = "passes alone, and fails under load"
 
@@ -69,7 +70,9 @@ def _on_models(report: Report) -> Iterator[Note]:
 def _on_coverage(report: Report) -> Iterator[Note]:
     run = report.run
     if report.spend and (spent := report.spend.spent_on_reasoning):
-        yield Note("Reasoning", f"{spent} completions spent their whole cap on reasoning, which is legal")
+        yield Note(
+            "Reasoning", f"{spent} {plural('completion', spent)} spent the whole cap on reasoning, which is legal"
+        )
     yield from (Note("Not served", f"{protocol} ({reason})") for protocol, reason in run.not_served.items())
     if run.also_served:
         served = " and ".join(run.also_served)

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from wireproof.report.notes import Note, causes_of
 from wireproof.report.result import FULL_RUN, Example, Report, RuleResult
+from wireproof.report.text import plural
 
 Tone = Literal["pass", "fail", "warn", "neutral"]
 BROKEN = 1  # the exit code
@@ -20,7 +21,7 @@ class Headline(NamedTuple):
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+    return f"{count:,} {plural(noun, count)}"
 
 
 def headline(report: Report) -> Headline:
@@ -105,10 +106,15 @@ def worst_files(report: Report) -> list[tuple[str, dict[str, int]]]:
     return sorted(report.failing_files.items(), key=lambda entry: -len(musts.intersection(entry[1])))
 
 
+def files_label(report: Report) -> str:
+    return "Failing files" if report.gate.failing else "Files with findings"
+
+
 def figures(report: Report) -> Iterator[str]:
-    yield f"{report.exchanges} exchanges judged"
+    """Scripts read these, so the numbers have no commas."""
+    yield f"{report.exchanges} {plural('exchange', report.exchanges)} judged"
     if report.passed_over:
         yield f"{report.passed_over} passed over"
     if spend := report.spend:
-        yield f"{spend.completions} completions"
+        yield f"{spend.completions} {plural('completion', spend.completions)}"
         yield f"{spend.prompt_tokens} prompt and {spend.output_tokens} output tokens"

@@ -118,7 +118,7 @@ def _broken(report: Report) -> Iterator[str]:
     for rule in reversed(notes.rules_to_show(report)):
         yield f"{_label(report, rule)}  {shorten(line(rule.says), LONGEST_SENTENCE, placeholder='…')}"
     if files := [file for file, _ in summary.worst_files(report)]:
-        yield line(f"Failing files: {some_of(files, ', ')}")
+        yield line(f"{summary.files_label(report)}: {some_of(files, ', ')}")
     if report.client_faults:
         yield f"The client's faults: {summary.counted(report.client_faults, 'recorded request')}"
 

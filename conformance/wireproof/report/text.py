@@ -44,3 +44,7 @@ def shell(data: bytes) -> str:
         return shlex.quote(text)
     safe = [chr(byte) if 32 <= byte < 127 and chr(byte) not in "\\'#" else f"\\x{byte:02x}" for byte in data]
     return f"$'{''.join(safe)}'"
+
+
+def plural(noun: str, count: int) -> str:
+    return noun if count == 1 else f"{noun}s"
