@@ -98,10 +98,11 @@ class Examiner:
         """Each stage runs over all the exchanges before the next begins, which suits the processor's caches."""
         read = [self._read(exchange) for exchange in exchanges]
         viewed = [found and self._view(*found) for found in read]
-        return [found and self._apply(*found) for found in viewed]
-
-    def _apply(self, reply: Reply, views: list[object], outcomes: Outcomes) -> tuple[Reply, Outcomes]:
-        return reply, self.rulebooks[reply.protocol.name].apply(views, outcomes)
+        for name, rulebook in self.rulebooks.items():
+            rulebook.apply_to_all(
+                [(views, outcomes) for reply, views, outcomes in filter(None, viewed) if reply.protocol.name == name]
+            )
+        return [found and (found[0], found[2]) for found in viewed]
 
     def _read(self, exchange: Exchange) -> tuple[Reply, Operation | None] | None:
         """The parsed exchange and the operation that it is for, or None if it is not ours to judge."""

@@ -2,10 +2,13 @@
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
+from functools import partial
+
+from msgspec import Struct
 
 from wireproof.contract import Contracts
 from wireproof.engine.accounting import Accounting
-from wireproof.engine.examine import CLIENT, Examined, Examiner, Note, Omission, Passes
+from wireproof.engine.examine import CLIENT, Examiner, Note, Omission, Passes
 from wireproof.engine.failing import FailingExchanges
 from wireproof.engine.identity import is_restated
 from wireproof.engine.samples import Samples
@@ -22,6 +25,14 @@ MOST_PROBLEMS = 50
 MOST_OMISSIONS = 5000  # pairs of a file and an endpoint
 OTHER_OMISSIONS = Omission("other files", "too many to list", "")
 RECENT = 256  # exchanges that a comparison can show as its other side
+
+
+class Arrival(Struct, gc=False):
+    """An examined exchange as the judge takes it in."""
+
+    note: Note
+    fetch: Fetch
+    reply: Reply | None = None  # None if it was parsed in another process
 
 
 class Judge:
@@ -59,26 +70,39 @@ class Judge:
 
     def add(self, exchange: Exchange) -> Outcomes:
         """Judge one more exchange in this process."""
-        return self._take(exchange, self.examiner.examine(exchange))
+        return self.add_all([exchange])[0]
 
-    def add_all(self, exchanges: list[Exchange]) -> None:
-        for exchange, examined in zip(exchanges, self.examiner.examine_all(exchanges), strict=True):
-            self._take(exchange, examined)
+    def add_all(self, exchanges: list[Exchange]) -> list[Outcomes]:
+        all_examined = self.examiner.examine_all(exchanges)
+        arrivals, own_outcomes = [], []
+        for exchange, examined in zip(exchanges, all_examined, strict=True):
+            if examined:
+                reply, outcomes = examined
+                note = self.examiner.note(reply, outcomes)
+                self.passes[note.protocol, note.model, tuple(outcomes.passed)] += 1
+                arrivals.append(Arrival(note, partial(_in_hand, exchange), reply))
+                own_outcomes.append(outcomes)
+            else:
+                self._skip(exchange)
+        for arrival, outcomes, compared in zip(arrivals, own_outcomes, self.merge(arrivals), strict=True):
+            if arrival.reply and arrival.reply.intent:
+                self._count_decided(arrival.note, [*outcomes.passed, *compared.passed], compared)
+                self.accounting.add(arrival.reply, outcomes, self.contracts[arrival.note.protocol])
+        return [examined[1] if examined else Outcomes() for examined in all_examined]
 
-    def merge(self, note: Note, fetch: Fetch, reply: Reply | None = None) -> Outcomes:
-        """Take in an examined exchange, in order, and return what the rules that compare exchanges made of it."""
-        self.exchanges += 1
-        self.observed[note.protocol, note.observed] += 1
-        self.whole += note.whole
-        if note.generates:
-            (self.answered if note.whole else self.unanswered).add(note.protocol)
-        compared = self._compare(note)
-        if compared.failed or compared.undecided or compared.crashed:
-            self._record(note, compared, fetch)
-        if note.streamed or note.trace.receipt is False:
-            self.samples.add(note, fetch, reply)
-        self._recent.append((note.trace.source, fetch))
-        return compared
+    def merge(self, arrivals: list[Arrival]) -> list[Outcomes]:
+        """Take in examined exchanges, in order, and return what the rules that compare exchanges made of them."""
+        notes = [arrival.note for arrival in arrivals]
+        self._count(notes)
+        all_compared = self._compare(notes)
+        for arrival, compared in zip(arrivals, all_compared, strict=True):
+            note = arrival.note
+            if compared.failed or compared.undecided or compared.crashed:
+                self._record(note, compared, arrival.fetch)
+            if note.streamed or note.trace.receipt is False:
+                self.samples.add(note, arrival.fetch, arrival.reply)
+            self._recent.append((note.trace.source, arrival.fetch))
+        return all_compared
 
     def pass_over(self, omission: Omission, count: int = 1) -> None:
         """Note exchanges that were not judged, or with a count of 0 a whole file."""
@@ -100,20 +124,6 @@ class Judge:
                 if kept.other:
                     yield kept.other
 
-    def _take(self, exchange: Exchange, examined: Examined) -> Outcomes:
-        if not examined:
-            self._skip(exchange)
-            return Outcomes()
-        reply, outcomes = examined
-        note = self.examiner.note(reply, outcomes)
-        self.passes[note.protocol, note.model, tuple(outcomes.passed)] += 1
-        compared = self.merge(note, lambda: exchange, reply)
-        outcomes.failed = compared.failed
-        if reply.intent:
-            self._count_decided(note, [*outcomes.passed, *compared.passed], compared)
-            self.accounting.add(reply, outcomes, self.contracts[note.protocol])
-        return outcomes
-
     def _skip(self, exchange: Exchange) -> None:
         if exchange.intent:  # a first request that was turned away, which the run reports by itself
             self.passed_over += 1
@@ -121,13 +131,24 @@ class Judge:
         else:
             self.pass_over(self.examiner.omission(exchange))
 
-    def _compare(self, note: Note) -> Outcomes:
-        """Add to the exchange's own results, whose failures can block a comparison."""
-        compared = Outcomes([], note.findings, note.undecided, note.crashed, note.masked)
-        with_history = self.histories[note.protocol].add(note.trace)
-        self.examiner.rulebooks[note.protocol].apply((with_history,), compared)
-        self.passes[note.protocol, note.model, tuple(compared.passed)] += 1
-        return compared
+    def _count(self, notes: list[Note]) -> None:
+        self.exchanges += len(notes)
+        self.whole += sum([note.whole for note in notes])
+        self.observed.update([(note.protocol, note.observed) for note in notes])
+        self.answered.update([note.protocol for note in notes if note.generates and note.whole])
+        self.unanswered.update([note.protocol for note in notes if note.generates and not note.whole])
+
+    def _compare(self, notes: list[Note]) -> list[Outcomes]:
+        """Add to each exchange's own results, whose failures can block a comparison."""
+        all_compared = [Outcomes([], note.findings, note.undecided, note.crashed, note.masked) for note in notes]
+        pairs = list(zip(notes, all_compared, strict=True))
+        for protocol in dict.fromkeys([note.protocol for note in notes]):
+            history = self.histories[protocol]
+            self.examiner.rulebooks[protocol].apply_to_all(
+                [((history.add(note.trace),), compared) for note, compared in pairs if note.protocol == protocol]
+            )
+        self.passes.update([(note.protocol, note.model, tuple(compared.passed)) for note, compared in pairs])
+        return all_compared
 
     def _count_decided(self, note: Note, passed: list[str], outcomes: Outcomes) -> None:
         request = _request_kind(note)
@@ -177,6 +198,11 @@ class Judge:
 
     def _find_recent(self, source: str) -> Exchange | None:
         return next((fetch() for own, fetch in reversed(self._recent) if own == source), None)
+
+
+def _in_hand(exchange: Exchange) -> Exchange:
+    """Fetch an exchange that needs no reading again."""
+    return exchange
 
 
 def _request_kind(note: Note) -> RequestKind:

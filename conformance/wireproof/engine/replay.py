@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from wireproof.engine.examine import Omission, file_of
-from wireproof.engine.judge import Judge
+from wireproof.engine.judge import Arrival, Judge
 from wireproof.engine.output import Output
 from wireproof.engine.workers import Screened, screen_in_parallel
 from wireproof.recordings import evidence, sources
@@ -140,9 +140,7 @@ def _merge(judge: Judge, batch: Batch, screened: Screened) -> None:
 
     judge.examiner.redactor.learn(screened.credentials)
     judge.passes.update({(protocol, "", rules): count for (protocol, rules), count in screened.passes})
-    for position, note in enumerate(screened.notes):
-        if note:
-            judge.merge(note, partial(fetch, position))
+    judge.merge([Arrival(note, partial(fetch, position)) for position, note in enumerate(screened.notes) if note])
     for omission, count in screened.omissions:
         judge.pass_over(omission, count)
     _note_unread(judge, batch, screened.damage, skipped=screened.skipped)

@@ -5,7 +5,7 @@ gives is reported under the vendor's row, and no longer under the general rule.
 """
 
 import re
-from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 from msgspec.structs import replace
 
@@ -61,7 +61,13 @@ class _Clauses:
         documents = [*(overlay.document_before for overlay in definition.overlays), definition.document]
         self._versions = [_with_document(contract, document) for document in documents]
         self._tree = ViewTree(general.view for sources in self.sources.values() for general in sources)
-        self._taken = lru_cache(maxsize=1)(self._attribute)  # every rule asks about the same exchange in turn
+        self._attributed: WeakKeyDictionary[Reply, dict[str, list[Finding]]] = WeakKeyDictionary()
+
+    def _taken(self, reply: Reply) -> dict[str, list[Finding]]:
+        """As `_attribute`, once for all the rules that ask about an exchange."""
+        if reply not in self._attributed:
+            self._attributed[reply] = self._attribute(reply)
+        return self._attributed[reply]
 
     def _attribute(self, reply: Reply) -> dict[str, list[Finding]]:
         """The findings of each clause that applies to an exchange."""

@@ -86,7 +86,7 @@ class WithHistory(Struct, gc=False):
     same_request_id: str | None
     same_log_id: str | None
     twin: Trace | None  # the same request in the other mode
-    metered: deque[Trace]  # the latest exchanges with quota figures
+    metered: tuple[Trace, ...]  # the latest exchanges with quota figures, if this one has any
 
 
 class Totals(Struct):
@@ -141,5 +141,5 @@ class History:
             self._request_ids.swap(trace.request_id, source),
             self._log_ids.swap(trace.log_id, source),
             twin if twin and twin.streamed != trace.streamed else None,
-            self._metered,
+            tuple(self._metered) if trace.pools else (),
         )

@@ -1,7 +1,7 @@
 """The rules that one contract lists, and the loop that applies them to an exchange."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
@@ -69,6 +69,9 @@ class Outcomes(Struct, gc=False):
             self.file(rule, [], blockers)
 
 
+Viewed = tuple[Sequence[object], Outcomes]  # an exchange's views, and where its results go
+
+
 class Rulebook:
     def __init__(self, contract: Contract) -> None:
         listed = _listed_rules(contract)
@@ -81,21 +84,16 @@ class Rulebook:
         self._plans: dict[tuple[type, ...], list[_Step]] = {}
 
     def apply(self, views: Sequence[object], outcomes: Outcomes) -> Outcomes:
-        passed = outcomes.passed
-        kinds = tuple(map(type, views))
-        for name, position, when, check, blockers in self._plans.get(kinds) or self._plan(kinds):
-            view = views[position]
-            try:
-                if when is not None and not when(view):
-                    continue
-                results = iter(check(view))
-                if (first := next(results, _NOTHING)) is _NOTHING:  # quicker than making a list
-                    passed.append(name)
-                else:
-                    outcomes.file(name, [first, *results], blockers)
-            except Exception as error:  # a bug in one rule must spoil no other rule's result
-                outcomes.file_crash(name, error, blockers)
+        self.apply_to_all([(views, outcomes)])
         return outcomes
+
+    def apply_to_all(self, exchanges: Iterable[Viewed]) -> None:
+        """Each rule runs over all the exchanges with the same kinds of view before the next, which is quicker."""
+        by_kinds: dict[tuple[type, ...], list[Viewed]] = defaultdict(list)
+        for viewed in exchanges:
+            by_kinds[tuple(map(type, viewed[0]))].append(viewed)
+        for kinds, alike in by_kinds.items():
+            _run(self._plans.get(kinds) or self._plan(kinds), alike)
 
     def _plan(self, kinds: tuple[type, ...]) -> list[_Step]:
         """The rules that can run on these views, each after its blockers."""
@@ -105,6 +103,22 @@ class Rulebook:
             if each.view in kinds
         ]
         return self._plans[kinds]
+
+
+def _run(plan: list[_Step], exchanges: list[Viewed]) -> None:
+    for name, position, when, check, blockers in plan:
+        for views, outcomes in exchanges:
+            view = views[position]
+            try:
+                if when is not None and not when(view):
+                    continue
+                results = iter(check(view))
+                if (first := next(results, _NOTHING)) is _NOTHING:  # quicker than making a list
+                    outcomes.passed.append(name)
+                else:
+                    outcomes.file(name, [first, *results], blockers)
+            except Exception as error:  # a bug in one rule must spoil no other rule's result
+                outcomes.file_crash(name, error, blockers)
 
 
 def author_of(name: str, contract: Contract) -> str:

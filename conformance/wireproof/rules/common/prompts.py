@@ -25,5 +25,5 @@ def all_used(seen: Counts) -> Findings:
     if not seen.reply.input_tokens:
         yield Undecided("the prompt was not counted")
     elif seen.input == shorter.input_tokens:
-        expected = f"more input tokens, since the request has {shorter.part}"
+        expected = f"more input tokens for a request with {shorter.part}"
         yield Finding(seen.usage.at(seen.usage.pointers.input), expected, f"{seen.input}, as without it")
