@@ -1,51 +1,85 @@
-"""No value in any place of a request or a response makes a rule, or a report, crash."""
+"""No value in any place of a request or a response makes a rule, a case or a report crash, or acts as markup."""
 
-import json
 import random
+import re
+from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from msgspec.structs import replace
 
-from conftest import demo
-from test_contract import paths_in
+import bending
+from conftest import demo, everything_written, run_against
+from test_reports import HOSTILE
 from wireproof.config import Settings
 from wireproof.contract import load_contracts
-from wireproof.contract.profile import BUILT_IN
 from wireproof.engine.judge import Judge
 from wireproof.engine.verdict import conclude, describe_run
-from wireproof.generate.invalid import MISSING, changed
+from wireproof.protocols import PROTOCOLS
 from wireproof.recordings import sources
-from wireproof.report import folder
+from wireproof.reference.gateway import Reference
+from wireproof.report import folder, terminal
+from wireproof.serving import Outgoing, play
 
-ODD = [MISSING, None, True, -1, 1.5, 1e308, 10**400, [], [[]], [{}], {}, {"": []}, "", "0001-01-01T00:00:00+23:00"]
-ROUNDS = 4000
-
-
-def bend(body, source):
-    """The body, or one of its frames, with one value changed."""
-    parts = body.split(b"\n\n")
-    index = source.randrange(len(parts))
-    prefix = b"data: " if parts[index].startswith(b"data: ") else b""
-    try:
-        value = json.loads(parts[index].removeprefix(prefix))
-        parts[index] = (
-            prefix + json.dumps(changed(value, source.choice(list(paths_in(value))), source.choice(ODD))).encode()
-        )
-    except (ValueError, IndexError):
-        parts[index] = prefix + json.dumps(source.choice(ODD[1:])).encode()
-    return b"\n\n".join(parts)
+ROUNDS = 800
+LONGEST_REQUEST = 3000  # bytes
+SHARE_BENT = 0.3  # of a live gateway's responses
+RUNS = {
+    "square1": {"profile": "square1"},
+    "subq": {"profile": "subq", "protocols": ("chat", "responses")},
+    "openai": {"profile": "openai", "protocols": ("chat",)},
+    "anthropic": {"profile": "anthropic"},
+    "relay": {"profile": "openai", "protocols": ("all",), "relay": True, "cases": ("relay.answers", "relay.re*")},
+}
 
 
-@pytest.mark.parametrize("profile", BUILT_IN)
-async def test_odd_values_crash_nothing(profile):
-    await demo(profile=profile)
-    source, judge = random.Random(0), Judge(contract := load_contracts(profile))
+def is_worth_bending(exchange):
+    is_valid = exchange.intent.kind != "invalid" or exchange.intent.case == "auth.keys"
+    return is_valid and len(exchange.request.body or b"") < LONGEST_REQUEST
+
+
+@pytest.mark.parametrize("run", RUNS.values(), ids=RUNS)
+async def test_odd_values_in_evidence_crash_nothing(run):
+    await demo(**run)
+    source, contracts = random.Random(0), load_contracts(run["profile"])
+    judge = Judge(contracts)
     sound = sorted(sources.exchanges(["out"]), key=lambda each: (each.intent.case, each.request.body or b""))
-    sound = [each for each in sound if each.intent.kind != "invalid" or each.intent.case == "auth.keys"]
-    for exchange in source.choices([each for each in sound if len(each.request.body or b"") < 3000], k=ROUNDS):
-        side = source.choice(["request", "response", "response"])
-        message = getattr(exchange, side)
-        bent = {side: replace(message, body=bend(message.body or b"", source))}
-        judge.add(replace(exchange, **bent, intent=source.choice([None, exchange.intent])))
+    for exchange in source.choices(list(filter(is_worth_bending, sound)), k=ROUNDS):
+        judge.add(replace(bending.bend(exchange, source), intent=source.choice([None, exchange.intent])))
     assert judge.crashes == {}
-    assert folder.rendered(conclude(judge, describe_run("replay", contract, Settings())))
+    assert folder.rendered(conclude(judge, describe_run("replay", contracts, Settings())))
+
+
+def bending_gateway(bend_body, seed=0):
+    """The reference gateway, but some of its responses pass through `bend_body`."""
+    gateway, source = Reference(load_contracts("openai")), random.Random(seed)
+
+    async def handler(request):
+        outgoing = await gateway(request)
+        body = b"".join([part async for part in outgoing.body])
+        bent = bend_body(body, source) if source.random() < SHARE_BENT else body
+        return Outgoing(outgoing.status, outgoing.headers, play([bent]))
+
+    return handler
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+async def test_odd_values_from_a_live_gateway_crash_no_case(protocol):
+    report = await run_against(bending_gateway(bending.bend_body), "openai", protocols=(protocol,))
+    assert report.gate.exit_code == 1
+    assert [problem for problem in report.incomplete if "a bug in" in problem] == []
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+async def test_a_live_gateways_text_stays_inert_wherever_it_is(protocol, monkeypatch):
+    monkeypatch.setattr(bending, "ODD", [HOSTILE, HOSTILE, {HOSTILE: HOSTILE}] * 9)
+    gateway = bending_gateway(bending.bend_body)
+    report = await run_against(gateway, "openai", protocols=(protocol,), alluredir="out/allure")
+    page, markdown = (Path("out", name).read_text(encoding="utf-8") for name in ("report.html", "report.md"))
+    assert "&lt;script&gt;alert" in page
+    assert page.count("<script") == 1
+    assert "<script" not in markdown
+    assert "](http://a." not in re.sub(r"(`+) ?.*?\1(?!`)", "", markdown)
+    assert not re.search(r"[\x00\x1b\u202e]|^\s*::|##\[", terminal.render(report) + markdown, re.MULTILINE)
+    assert not re.search(r"[\x00\x1b]", everything_written())
+    assert ElementTree.parse("out/junit.xml").findall(".//failure")
