@@ -9,6 +9,7 @@ import gc
 import inspect
 import multiprocessing
 import random
+import signal
 import sys
 from copy import deepcopy
 from importlib import import_module
@@ -33,10 +34,19 @@ QUICK_TESTS = {
 # The module of the rules that report each grammar's breaches.
 GRAMMARS = {"responses": "wireproof.rules.responses.lifecycle", "messages": "wireproof.rules.messages.events"}
 MOST_FAULTS = 6  # for one mutant
-PROCESSES = 3
+MOST_SECONDS = 20  # of CPU for one mutant, which may loop for ever
+PROCESSES = 4
 OTHER_OPERATOR = {
-    **{ast.Lt: ast.LtE, ast.LtE: ast.Lt, ast.Gt: ast.GtE, ast.GtE: ast.Gt, ast.Eq: ast.NotEq, ast.NotEq: ast.Eq},
-    **{ast.In: ast.NotIn, ast.NotIn: ast.In, ast.Is: ast.IsNot, ast.IsNot: ast.Is},
+    ast.Lt: ast.LtE,
+    ast.LtE: ast.Lt,
+    ast.Gt: ast.GtE,
+    ast.GtE: ast.Gt,
+    ast.Eq: ast.NotEq,
+    ast.NotEq: ast.Eq,
+    ast.In: ast.NotIn,
+    ast.NotIn: ast.In,
+    ast.Is: ast.IsNot,
+    ast.IsNot: ast.Is,
 }
 collected = []  # pytest's items, which the forked processes inherit
 
@@ -177,6 +187,8 @@ def killer_of(mutant):
     """The position of the first test that fails on the mutant, or None."""
     tests = tests_for(mutant)
     apply(mutant)
+    signal.signal(signal.SIGVTALRM, lambda *_: pytest.fail("it does not end"))
+    signal.setitimer(signal.ITIMER_VIRTUAL, MOST_SECONDS)
     return next((collected.index(item) for item in tests if fails(item)), None)
 
 

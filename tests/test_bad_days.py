@@ -19,6 +19,7 @@ from wireproof.config import Settings
 from wireproof.contract import load_contracts
 from wireproof.engine import embedded, live
 from wireproof.engine.output import Output
+from wireproof.live import retry
 from wireproof.live.session import Session
 from wireproof.reference import admission
 from wireproof.reference.gateway import Reference
@@ -83,21 +84,47 @@ async def test_a_gateway_that_is_bad_from_the_start(name, monkeypatch):
     assert Path("out/exchanges.jsonl").stat().st_size < 10 << 20
 
 
-@pytest.mark.parametrize("name", BAD)
-async def test_a_gateway_whose_streams_are_bad(name):
-    gateway, bad = Reference(load_contracts("openai")), []
+def with_bad_streams(name, bad):
+    """A sound gateway, but for its streams. `bad` collects the requests for them."""
+    gateway = Reference(load_contracts("openai"))
 
     async def handler(request):
         turn = gateway.admit(request)
         bad.extend([turn] * turn.streams)
         return await BAD[name](request) if turn.streams else gateway.respond(turn)
 
-    report = await run_against(handler, "openai", timeout=0.5)
+    return handler
+
+
+@pytest.mark.parametrize("name", BAD)
+async def test_a_gateway_whose_streams_are_bad(name):
+    bad = []
+    report = await run_against(with_bad_streams(name, bad), "openai", timeout=0.5)
     assert report.gate.exit_code in (1, 3)
     assert not [problem for problem in report.incomplete if "bug" in problem]
     if name.startswith(("hangs", "pings")):
         assert report.verdict == "incomplete"
         assert len(bad) < 25
+
+
+@pytest.mark.parametrize("protocol", ["responses", "messages"])
+@pytest.mark.parametrize("name", BAD)
+async def test_bad_streams_on_the_other_protocols(name, protocol, monkeypatch):
+    monkeypatch.setattr(Session, "patience", 1)
+    never_ends = name.startswith(("hangs", "pings"))
+    how = {"protocols": (protocol,), "cases": ("chat.unicode",), "timeout": 0.5 if never_ends else 30}
+    report = await run_against(with_bad_streams(name, []), "openai", **how)
+    assert report.gate.exit_code in (1, 3)
+    assert not [problem for problem in report.incomplete if "bug" in problem]
+    if never_ends:
+        assert failing(report) == set()
+
+
+async def test_bodies_that_are_too_large_are_not_put_down_to_the_timeout(monkeypatch):
+    monkeypatch.setattr(retry, "MOST_ENDLESS", 1)
+    report = await run_against(with_bad_streams("endless tiny frames", []), "openai", level="quick")
+    assert "requests never ended" in report.incomplete[0]
+    assert "--timeout" not in report.incomplete[0]
 
 
 async def test_a_tls_failure_is_one_clear_message():
@@ -143,10 +170,13 @@ def test_a_bad_ca_bundle_is_a_usage_error():
     assert "ca.pem: not a usable CA bundle" in done.text
 
 
-@pytest.mark.parametrize("interrupt", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-async def test_an_interrupted_run_keeps_its_evidence(interrupt):
+@pytest.mark.parametrize(
+    ("interrupt", "protocol"), [(signal.SIGINT, "chat"), (signal.SIGTERM, "messages"), (signal.SIGKILL, "all")]
+)
+async def test_an_interrupted_run_keeps_its_evidence(interrupt, protocol):
     async with embedded.reference(load_contracts("square1"), first_token=0.3) as url:
         arguments = ["-m", "wireproof", "run", "--base-url", url, "--profile", "square1", "--out", "out"]
+        arguments += ["--protocol", protocol]
         process = await asyncio.create_subprocess_exec(
             sys.executable, *arguments, env=os.environ | {"WIREPROOF_API_KEY": KEY}, stdout=-1, stderr=-1
         )
@@ -160,6 +190,54 @@ async def test_an_interrupted_run_keeps_its_evidence(interrupt):
         assert wireproof("verify", "out").returncode == 0
     assert wireproof("replay", "out", "--profile", "square1", "--out", "again").returncode == 0
     assert read_report("again")["exchanges"] >= 3
+
+
+async def test_an_interrupted_run_deletes_what_it_stored_even_in_an_unfinished_stream():
+    gateway, is_streaming = Reference(load_contracts("openai")), asyncio.Event()
+
+    async def stall(parts):
+        yield await anext(parts)
+        await asyncio.sleep(1)  # for the run to read that first event
+        is_streaming.set()
+        await asyncio.sleep(60)
+
+    async def handler(request):
+        turn = gateway.admit(request)
+        outgoing = gateway.respond(turn)
+        if turn.streams and turn.fields.get("store"):
+            outgoing.body = stall(outgoing.body)
+        return outgoing
+
+    async with serve(handler) as url:
+        arguments = f"-m wireproof run --base-url {url} --profile openai --protocol responses --case responses.stored"
+        process = await asyncio.create_subprocess_exec(
+            sys.executable, *arguments.split(), env=os.environ | {"WIREPROOF_API_KEY": KEY}, stdout=-1, stderr=-1
+        )
+        await asyncio.wait_for(is_streaming.wait(), 60)
+        assert len(stored_by(gateway)) == 3
+        process.send_signal(signal.SIGINT)
+        await process.communicate()
+    assert process.returncode == 3
+    assert stored_by(gateway) == {}
+
+
+def stored_by(gateway):
+    return gateway.endpoints["responses"].store.responses
+
+
+@pytest.mark.parametrize(("status", "failures", "sent"), [(500, 1, 3), (429, 1, 3), (405, 9, 1)])
+async def test_deleting_goes_on_after_a_failure_that_may_pass(status, failures, sent):
+    gateway, deletions = Reference(load_contracts("openai")), []
+
+    async def handler(request):
+        if request.method == "DELETE":
+            deletions.append(request)
+            if len(deletions) <= failures:
+                return await answering(status, JSON, error(status, "no"))(request)
+        return await gateway(request)
+
+    await run_against(handler, "openai", protocols=("responses",), cases=("responses.stored",))
+    assert len(deletions) == sent
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")

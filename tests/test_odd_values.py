@@ -24,12 +24,13 @@ from wireproof.serving import Outgoing, play
 ROUNDS = 800
 LONGEST_REQUEST = 3000  # bytes
 SHARE_BENT = 0.3  # of a live gateway's responses
+OWN_STYLES = r"\x1b\[\d+m"
 RUNS = {
     "square1": {"profile": "square1"},
     "subq": {"profile": "subq", "protocols": ("chat", "responses")},
     "openai": {"profile": "openai", "protocols": ("chat",)},
     "anthropic": {"profile": "anthropic"},
-    "relay": {"profile": "openai", "protocols": ("all",), "relay": True, "cases": ("relay.answers", "relay.re*")},
+    "relay": {"profile": "anthropic", "relay": True, "cases": ("relay.answers", "relay.re*")},
 }
 
 
@@ -72,14 +73,16 @@ async def test_odd_values_from_a_live_gateway_crash_no_case(protocol):
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 async def test_a_live_gateways_text_stays_inert_wherever_it_is(protocol, monkeypatch):
-    monkeypatch.setattr(bending, "ODD", [HOSTILE, HOSTILE, {HOSTILE: HOSTILE}] * 9)
+    hostile = HOSTILE + "\x1b[2J"  # no style of ours clears the screen
+    monkeypatch.setattr(bending, "ODD", [hostile, hostile, {hostile: hostile}] * 9)
     gateway = bending_gateway(bending.bend_body)
     report = await run_against(gateway, "openai", protocols=(protocol,), alluredir="out/allure")
     page, markdown = (Path("out", name).read_text(encoding="utf-8") for name in ("report.html", "report.md"))
+    shown = re.sub(OWN_STYLES, "", terminal.render(report))
     assert "&lt;script&gt;alert" in page
     assert page.count("<script") == 1
     assert "<script" not in markdown
     assert "](http://a." not in re.sub(r"(`+) ?.*?\1(?!`)", "", markdown)
-    assert not re.search(r"[\x00\x1b\u202e]|^\s*::|##\[", terminal.render(report) + markdown, re.MULTILINE)
+    assert not re.search(r"[\x00\x1b\u202e]|^\s*::|##\[", shown + markdown, re.MULTILINE)
     assert not re.search(r"[\x00\x1b]", everything_written())
     assert ElementTree.parse("out/junit.xml").findall(".//failure")

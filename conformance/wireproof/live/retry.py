@@ -123,7 +123,8 @@ def _is_excused(reply: Reply) -> bool:
 
 def _reason_to_stop(reply: Reply, conditions: Conditions) -> str:
     if conditions.endless >= MOST_ENDLESS:
-        return f"{MOST_ENDLESS} requests never ended; is --timeout too short?"
+        hint = "; is --timeout too short?" if reply.timed_out else ""
+        return f"{MOST_ENDLESS} requests never ended{hint}"
     intent = reply.intent
     if reply.code not in conditions.quota_codes or not intent or intent.kind == "scripted" or intent.other_model:
         return ""

@@ -5,6 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal
 
 import httpx
@@ -36,6 +37,7 @@ MOST_LINGERING = 3  # streams that stay open after their end, before we stop wai
 SHORT_GRACE = 0.1  # seconds
 NO_TIME_LEFT = 0.05  # seconds of the budget
 CLEANUP_TIMEOUT = 5  # seconds
+MOST_FAILED_DELETIONS = 3
 GONE = (404, 410)
 
 
@@ -133,17 +135,20 @@ class Session:
         return _as_received(reply, exchange), outcomes
 
     async def clean_up(self) -> None:
-        """Delete what the run stored, until a deletion fails. These requests were reserved, so no stop holds them."""
+        """Delete what the run stored, while that works. These requests were reserved, so no stop holds them."""
         limits = transport.Limits(min(self.settings.timeout, CLEANUP_TIMEOUT))
-        while self.leftovers:
+        failures = 0
+        while self.leftovers and failures < MOST_FAILED_DELETIONS:
             _, outgoing = self.leftovers.popitem()
             protocol = PROTOCOLS[outgoing.intent.protocol]
             exchange = await transport.perform(self.client, outgoing.request, protocol, limits)
             reply, _ = self._read(replace(exchange, intent=outgoing.intent), outgoing)
             self.observe(reply.exchange)
             is_already_gone = reply.status in GONE and bool(reply.error)
-            if (reply.failure or reply.refused) and not is_already_gone:
-                self.leftovers.clear()
+            has_no_such_route = reply.refused and not (reply.failure or is_already_gone)
+            if has_no_such_route or reply.timed_out:
+                return
+            failures += bool(reply.failure)
 
     async def _take_turn(self, model: str, *, paced: bool) -> tuple[str, float]:
         """Wait until a rate limit has room for one request. Returns the limit's model, and the sending time."""
@@ -177,8 +182,9 @@ class Session:
         self._started += 1
         number = self._started
         self._in_flight += 1
+        on_interrupt = partial(self._note_interrupted, outgoing)
         try:
-            exchange = await transport.perform(self.client, request, protocol, self._limits(outgoing))
+            exchange = await transport.perform(self.client, request, protocol, self._limits(outgoing), on_interrupt)
         finally:
             self._in_flight -= 1
             with self.usage() as usage:
@@ -224,6 +230,10 @@ class Session:
         why = Intent("optional", "clean-up", "clean-up", intent.model, dispensable=True, protocol=intent.protocol)
         self.leftovers[deletion.url] = Outgoing(deletion, why)
         return True
+
+    def _note_interrupted(self, outgoing: Outgoing, so_far: Exchange) -> None:
+        """A stream may have named what it stores before the run was interrupted."""
+        self._note_leftover(Reply(replace(so_far, intent=outgoing.intent)), outgoing)
 
     def _note_failures(self, reply: Reply, outcomes: Outcomes, outgoing: Outgoing, *, was_alone: bool) -> None:
         """Remember, for each broken rule, a request that can be sent again to see whether load is the cause."""

@@ -1,6 +1,7 @@
 """Sending one request, and reading its response within one deadline."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -60,8 +61,17 @@ class StreamWatcher:
                 self.output += self._protocol.read_frame(frame).output
 
 
-async def perform(client: httpx.AsyncClient, request: Request, protocol: WireProtocol, limits: Limits) -> Exchange:
-    """Send one request. A failure of the connection is part of the exchange, and is not raised."""
+async def perform(
+    client: httpx.AsyncClient,
+    request: Request,
+    protocol: WireProtocol,
+    limits: Limits,
+    on_interrupt: Callable[[Exchange], object] | None = None,
+) -> Exchange:
+    """Send one request. A failure of the connection is part of the exchange, and is not raised.
+
+    If the run is interrupted meanwhile, `on_interrupt` is given what has come so far.
+    """
     most_bytes = MOST_BYTES + BYTES_PER_TOKEN * limits.tokens
     recorder = Recorder(request, most_bytes, MOST_LINES + LINES_PER_TOKEN * limits.tokens)
     watcher = StreamWatcher(protocol, counts_output=limits.hang_up_after is not None)
@@ -80,6 +90,11 @@ async def perform(client: httpx.AsyncClient, request: Request, protocol: WirePro
             recorder.end("timeout", f"no end within {limits.timeout:.3g} s")
     except (httpx.HTTPError, OSError) as error:
         recorder.fail(error)
+    except asyncio.CancelledError:
+        recorder.end("abandoned")
+        if on_interrupt:
+            on_interrupt(recorder.exchange(watcher.end))
+        raise
     return recorder.exchange(watcher.end)
 
 
