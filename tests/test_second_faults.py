@@ -19,6 +19,8 @@ async def run_with(name, waivers=()):
     ("first", "second"),
     [
         ("messages-no-event-lines", "messages-wrong-event-line"),
+        ("messages-drops-system", "messages-drops-tool-results"),
+        ("cache-ignores-history", "drops-nested-properties"),
     ],
 )
 async def test_a_waiver_for_one_lets_the_other_fail(first, second):
