@@ -24,7 +24,7 @@ __all__ = ["STDIN", "batches", "exchanges", "find_files", "label_of"]
 
 STDIN = "stdin"
 BATCH = 1 << 20  # bytes
-LINE_BATCH = 1 << 18  # bytes in a log's batches after the first; what they parse into fits the processor's cache
+LINE_BATCH = 1 << 17  # bytes in a log's batches after the first; what they parse into fits the processor's cache
 BUFFER = 1 << 16  # bytes
 LIMIT = 64 << 20  # one line, or one file that must be read whole
 GZIP_RATIO = 500  # real logs shrink far less, so past LIMIT this marks a bomb

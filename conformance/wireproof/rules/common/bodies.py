@@ -6,7 +6,9 @@ from wireproof.rules.registry import Finding, Findings, Group, rule
 from wireproof.rules.views import UNCLAIMED, Answered, JsonBody, ProbeAnswer, SchemaCheck
 from wireproof.wire.values import preview
 
-_MARKUP = re.compile(r"</?think>|</?tool_call>|<\|[a-z_]{3,20}(\|>|\|?\Z)")
+_MARKUP = re.compile(
+    r"</?think>|</?tool_call>|<\|[a-z_]{3,20}(\|>|\|?\Z)|</s>\s*\Z|<(start|end)_of_turn>|<\uff5c[\w\u2581]{3,30}\uff5c>"
+)
 MARKERS = ("quokka7141", "zebu2718", "narwhal3141")  # each goes in one of several concurrent prompts
 CONCURRENT = "concurrent"  # the cause of those requests
 
@@ -43,7 +45,7 @@ def identity_filled(seen: Answered) -> Findings:
 def no_markup(seen: Answered) -> Findings:
     for choice in seen.choices:
         found = _MARKUP.search(choice.text) if "<" in choice.text else None
-        if found and found[0] not in seen.reply.prompt.text:
+        if found and found[0].strip() not in seen.reply.prompt.text:
             yield Finding(choice.text_at("<"), "no template markup", preview(choice.text[found.start() :], 80))
 
 
