@@ -103,10 +103,10 @@ EDGES = {
         relayed(asked(native={"seed": 1}), asked(native={"seed": 1, "presence_penalty": 0})),
     ),
     "a seed with no place": ("relay.options-forwarded", FAIL, relayed(asked(native={"seed": 1}), asked(to="messages"))),
-    "a tag with no place": (
+    "a tag that changes no answer": (
         "relay.options-forwarded",
         SKIP,
-        relayed(asked(native={"user": "u"}), asked(to="messages")),
+        relayed(asked(native={"user": "u"}), asked()),
     ),
     "any lower cap": ("relay.cap-clamped", PASS, relayed(asked(cap=99), asked(cap=98), "clamp")),
     "a cap past the listed one": ("relay.cap-clamped", FAIL, relayed(asked(cap=99), asked(cap=9), "clamp", ceiling=8)),

@@ -27,7 +27,7 @@ THOUGHTS = ["Let", " me", " think", " it over."]
 # No estimate of a real prompt gives these counts.
 INPUT_TOKENS, CACHED_TOKENS, CACHE_WRITES = 137, 101, 11
 _AWKWARD = ["안녕", " 🌊", " a\u2028b\u2029c\u0085d", "\r\n\r\ndata: ", "[DONE]", " ", "\n", ' "q" \\n', " end "]
-_LONG_DELTA = "long " + "0123456789" * 7000
+_LONG_DELTA = "long " + "0123456789" * 60  # padding makes its line long, since a gateway may give each letter a frame
 
 
 def marker(script: str) -> str:

@@ -25,7 +25,7 @@ from wireproof.wire.values import as_dict, as_text, preview
 UPSTREAM_REFUSAL = "upstream refusal: "  # begins the message of a refusal that no script asked for
 # Fields without a neutral form. Those that change the answer must arrive, or be refused, on any protocol.
 SAMPLING_FIELDS = ("seed", "presence_penalty", "frequency_penalty", "logit_bias", "top_k")
-SAME_PROTOCOL_FIELDS = ("user", "verbosity", "truncation", "max_tool_calls", "name", "detail")
+SAME_PROTOCOL_FIELDS = ("verbosity", "truncation", "max_tool_calls", "name", "detail")
 _NO_ARGUMENTS: Json = {"type": "object", "properties": {}, "required": [], "additionalProperties": False}
 _AUTO = ToolChoice("auto")
 

@@ -18,7 +18,7 @@ SENT_WHOLE = ["relay.request-*", "relay.details-forwarded", "relay.metadata-with
 PRIVATE_TAG = {"run": "wireproof-private-tag"}
 # Each is sent alone. The rule knows which of them change an answer.
 OTHER_FIELDS: dict[str, Json] = {
-    "chat": {"seed": 7, "presence_penalty": 0.5, "frequency_penalty": -0.5, "logit_bias": {"11": -1}, "user": "u-7"},
+    "chat": {"seed": 7, "presence_penalty": 0.5, "frequency_penalty": -0.5, "logit_bias": {"11": -1}},
     "responses": {"truncation": "auto", "max_tool_calls": 3},
     "messages": {"top_k": 7},
 }
