@@ -1,4 +1,4 @@
-"""A conformance suite for OpenAI-compatible chat gateways."""
+"""A conformance suite for LLM gateways."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from wireproof.api import Exchange, Finding, Gateway, Judgement, Reply, Request, Response, judge
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Exchange", "Finding", "Gateway", "Judgement", "Reply", "Request", "Response", "judge"]
 
 
