@@ -307,3 +307,9 @@ def test_calls_that_came_through_are_listed_as_kept():
     reply, _ = examiner("openai").examine(relayed(called("{}"), called("{}")))
     found = survivals(reply, examiner("openai").contracts["chat"])
     assert ("tool calls", "kept") in [(each.subject, each.outcome) for each in found]
+
+
+def test_an_end_that_only_its_event_line_names_still_ends_the_stream():
+    odd_end = 'event: message_stop\ndata: {"type": [null]}\n\n'
+    exchange = messages.exchange([messages.start(), messages.finish(), odd_end, messages.STOP])
+    assert "stream.done-is-last" in outcomes_of(exchange).failed

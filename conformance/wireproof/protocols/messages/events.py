@@ -42,9 +42,9 @@ def classify(frame: Frame) -> FrameKind:
         if frame.event.data == DONE:
             return "filler"
         return "error" if frame.event.name == "error" else "event"
-    kind = event.get("type") or frame.event.name
-    if kind == BLOCK_DELTA:
+    if event.get("type") == BLOCK_DELTA:  # nearly every frame
         return "event"
+    kind = type_of(frame)
     if kind == "error" or frame.event.name == "error" or (not kind and event.get("error")):
         return "error"
     return "end" if kind == MESSAGE_STOP else "event"
