@@ -8,15 +8,30 @@ from msgspec.structs import replace
 import samples
 import test_messages as messages
 import test_responses as responses
-from test_relay_rules import HI, PICTURE, SCHEMA, asked, thought
-from test_rule_edges import FAIL, OPEN, PASS, SKIP, called, examiner, probe, refused, said
-from wireproof.conversation import Message, OutputFormat, Text, Tool, ToolCall, ToolResult
+from test_relay_rules import HI, KIND, PICTURE, SCHEMA, asked, thought
+from test_rule_edges import (
+    FAIL,
+    OPEN,
+    PASS,
+    SKIP,
+    TOOLS,
+    called,
+    examiner,
+    paced,
+    probe,
+    refused,
+    said,
+    usage,
+    with_call_id,
+)
+from wireproof.conversation import NO_CAP, Message, OutputFormat, Reasoning, Text, Tool, ToolCall, ToolResult
 from wireproof.protocols import identify
+from wireproof.rules.common.prompts import ShorterPrompt
 from wireproof.rules.messages.usage import SamePrompt, ShorterCount
 from wireproof.rules.relay.scope import InRelayRun, Scripted
 from wireproof.rules.relay.survival import survivals
 from wireproof.rules.responses.state import Continued, Fetched
-from wireproof.wire.exchange import Leak, Request
+from wireproof.wire.exchange import Leak, Request, Response
 
 
 def outcomes_of(exchange):
@@ -26,6 +41,7 @@ def outcomes_of(exchange):
 
 
 def outcome(rule, exchange):
+    assert rule in examiner("openai").contracts[identify(exchange).name].rules
     outcomes = outcomes_of(exchange)
     if rule in outcomes.masked:
         return outcomes.undecided[rule]
@@ -88,6 +104,24 @@ def call_stream(**changed_at_the_end):
     )
 
 
+def with_names(exchange, unnamed=""):
+    """The stream with its headers and `event:` lines, and an event without such a line after its first."""
+    frames = exchange.response.body.decode().split("\n\n")[:-1]
+    named = [f"event: {json.loads(frame.removeprefix('data: '))['type']}\n{frame}\n\n" for frame in frames]
+    named.insert(1, f"data: {json.dumps({'type': unnamed})}\n\n")
+    return replace(exchange, response=Response(200, {"content-type": "text/event-stream"}, "".join(named).encode()))
+
+
+def reasoning(**fields):
+    item = {"type": "reasoning", "id": "rs_1", "summary": []} | fields
+    return response(output=[item, responses.message("Hi")], ask={"include": ["reasoning.encrypted_content"]})
+
+
+def error_event():
+    created = responses.text_events()[0]
+    return responses.stream_of([created, {"type": "error", "code": "server_error", "message": "No."}])
+
+
 SERVER_ERROR = {"code": "server_error", "message": "No."}
 RESPONSES = {
     "a failure with its error": ("status.details", PASS, response("failed", error=SERVER_ERROR)),
@@ -119,20 +153,26 @@ RESPONSES = {
     "a fetch that failed": ("state.fetched", OPEN, knowing(with_status(response(), 500), Fetched("resp_1", "Hi"))),
     "a fetch of another id": ("state.fetched", FAIL, knowing(response(), Fetched("resp_2", "Hi"))),
     "a fetch with another text": ("state.fetched", FAIL, knowing(response(), Fetched("resp_1", "Ho"))),
+    "a success with an error object": ("body.no-error", FAIL, response(error=SERVER_ERROR)),
+    "a text that came without deltas": ("sums.text", PASS, text_stream(0, 1, 2, 4, 5, 6, 7)),
+    "a stream with no final object": ("status.details", SKIP, text_stream(0, 1, 2, 3)),
+    "raw reasoning": ("reasoning.encrypted", SKIP, reasoning(content=[{"type": "reasoning_text", "text": "Hm."}])),
+    "hidden reasoning": ("reasoning.encrypted", FAIL, reasoning()),
+    "encrypted reasoning": ("reasoning.encrypted", PASS, reasoning(encrypted_content="sealed")),
+    "an error and no more": ("lifecycle.error-then-failed", FAIL, error_event()),
+    "an error and a cut": ("lifecycle.error-then-failed", SKIP, replace(error_event(), ending="cut")),
+    "an unknown event, unnamed": ("events.named", PASS, with_names(text_stream(*range(8)), "vendor.note")),
+    "a store that was forbidden": ("echo.state", FAIL, response(store=True, ask={"store": False})),
+    "a store that is not offered": ("echo.state", SKIP, response(store=False, ask={"store": True})),
 }
 
 
-def events(*between, **how):
-    return messages.exchange(messages.around(*between), **how)
+def events(*between):
+    return messages.exchange(messages.around(*between))
 
 
 def message(**fields):
     return messages.exchange(messages.message(**fields))
-
-
-def stopped_unnamed():
-    """An answer that ends where the stop stood, and does not say so."""
-    return ours(messages.exchange(messages.message(), stop_sequences=["!"]), unstopped="Hello! Bye")
 
 
 def model_list(**page):
@@ -149,6 +189,25 @@ def thinking(**start):
     return events(messages.begin(0, {"type": "thinking", "thinking": "Hm."} | start), messages.end(0))
 
 
+def stopped(text="Hello", reason="stop_sequence", named=None, output=2, **known):
+    """An answer to a request with two stops, of which "!" comes first in the answer without stops."""
+    counts = {"input_tokens": 9, "output_tokens": output}
+    body = messages.message(content=[messages.TEXT | {"text": text}], stop_reason=reason, usage=counts)
+    exchange = messages.exchange(body | {"stop_sequence": named}, stop_sequences=["!", "?"])
+    return ours(exchange, unstopped="Hello! Bye?", **known)
+
+
+def cached(uncached, **earlier):
+    counts = {"input_tokens": uncached, "cache_read_input_tokens": 16, "output_tokens": 2}
+    return knowing(message(usage=counts), SamePrompt(**earlier))
+
+
+def signed(*signatures, after=()):
+    deltas = [messages.delta(0, "signature_delta", signature) for signature in signatures]
+    return events(messages.begin(0, messages.THINKING), *deltas, messages.end(0), *after)
+
+
+ENDING_WITHOUT_STOP = messages.finish() | {"delta": {"stop_reason": "end_turn"}}
 MESSAGES = {
     "thinking that came whole": ("thinking.signed", PASS, thinking(signature="sealed")),
     "a stop and no block": ("blocks.open", FAIL, events(messages.end(0))),
@@ -159,8 +218,8 @@ MESSAGES = {
         PASS,
         messages.exchange(messages.message(), tools=[{"name": "f", "input_schema": {"type": "object"}}]),
     ),
-    "a stop that is not reported": ("limits.stop-reported", FAIL, stopped_unnamed()),
-    "the same through a relay": ("limits.stop-reported", SKIP, knowing(stopped_unnamed(), InRelayRun())),
+    "a stop that is not reported": ("limits.stop-reported", FAIL, stopped(reason="end_turn")),
+    "the same through a relay": ("limits.stop-reported", SKIP, knowing(stopped(reason="end_turn"), InRelayRun())),
     "the highest near count": ("count.near", PASS, knowing(message(), SamePrompt(counted=16))),
     "a count too high": ("count.near", FAIL, knowing(message(), SamePrompt(counted=17))),
     "the lowest near count": ("count.near", PASS, knowing(message(), SamePrompt(counted=5))),
@@ -168,6 +227,29 @@ MESSAGES = {
     "a count of one": ("count.positive", PASS, token_count(1)),
     "a count of none": ("count.positive", FAIL, token_count(0)),
     "a count that stays": ("count.grows", FAIL, knowing(token_count(5), ShorterCount("tools", 5))),
+    "the stop that was met": ("limits.stop-reported", PASS, stopped(named="!")),
+    "another stop in its place": ("limits.stop-reported", FAIL, stopped(named="?")),
+    "another answer and stop": ("limits.stop-reported", PASS, stopped("Why", named="?")),
+    "another answer and no stop": ("limits.stop-reported", OPEN, stopped("Why", "end_turn")),
+    "no stop, twice": ("limits.stop-reported", FAIL, stopped("Why", "end_turn", second=True)),
+    "an end just at the cap": ("limits.stop-reported", FAIL, stopped(reason="end_turn", output=50)),
+    "the cap before the stop": ("limits.stop-reported", OPEN, stopped(reason="max_tokens", output=50)),
+    "no word of stops": ("limits.stop-named", SKIP, message()),
+    "a stop that no one set": ("limits.stop-named", FAIL, message(stop_reason="stop_sequence")),
+    "input that stays as the cache grows": (
+        "usage.cache-once",
+        FAIL,
+        cached(20, earlier_uncached=20, earlier_total=20),
+    ),
+    "input that moves to the cache": ("usage.cache-once", PASS, cached(4, earlier_uncached=20, earlier_total=20)),
+    "input beside a new cache": ("usage.cache-once", PASS, cached(9, earlier_uncached=8, earlier_total=8)),
+    "two signatures": ("thinking.signed", FAIL, signed("a", "b")),
+    "text after signed thinking": ("thinking.signed", PASS, signed("a", after=messages.text_block(1))),
+    "the stop's key in the start alone": (
+        "finish.sequence-key",
+        PASS,
+        messages.exchange([messages.start(), ENDING_WITHOUT_STOP, messages.STOP]),
+    ),
 }
 
 
@@ -212,6 +294,27 @@ def irregular(client):
     return knowing(relayed(client, said()), Scripted(is_irregular=True))
 
 
+def thinks(budget):
+    return with_fields(asked(to="messages", **LOW), thinking={"type": "enabled", "budget_tokens": budget})
+
+
+def with_signature(signature):
+    return asked(*thought(Reasoning("Hm.", signature)), to="responses")
+
+
+def issued(client, upstream):
+    return knowing(relayed(client, upstream), Scripted(issued_signatures=("sealed",)))
+
+
+def signed_answer(signature):
+    return message(content=[{"type": "thinking", "thinking": "Hm.", "signature": signature}])
+
+
+def in_responses(reasoning_tokens):
+    return response(usage=responses.USAGE | {"output_tokens_details": {"reasoning_tokens": reasoning_tokens}})
+
+
+LOW = {"effort": "low"}
 NO_ARGUMENTS = {"type": "object", "properties": {}, "additionalProperties": False}
 AS_SCHEMA = {"output_format": OutputFormat(SCHEMA)}
 RELAY = {
@@ -251,6 +354,25 @@ RELAY = {
     "none on a relayed Messages": ("relay.usage-details", FAIL, relayed(message(), reasoned_in_messages(1))),
     "a bad body in a relay's run": ("body.schema", FAIL, relayed(said(object="other"), said())),
     "one that the upstream gave": ("body.schema", SKIP, irregular(said(object="other"))),
+    "an effort": ("relay.details-forwarded", PASS, relayed(asked(**LOW), asked(**LOW))),
+    "an effort as a budget": ("relay.details-forwarded", PASS, relayed(asked(**LOW), thinks(1024))),
+    "an effort lost in translation": ("relay.details-forwarded", FAIL, relayed(asked(**LOW), asked(to="responses"))),
+    "a budget": ("relay.details-forwarded", PASS, relayed(thinks(1024), thinks(1024))),
+    "a lost budget": ("relay.details-forwarded", FAIL, relayed(thinks(1024), with_fields(thinks(1024), thinking=None))),
+    "the upstream's signature": ("relay.past-reasoning", PASS, issued(*[with_signature("sealed")] * 2)),
+    "a signature made up": ("relay.past-reasoning", FAIL, issued(with_thought(), with_signature("forged"))),
+    "reasoning lost on the way to Chat": ("relay.past-reasoning", FAIL, issued(with_signature("x"), asked(*thought()))),
+    "a signature that came back": ("relay.reasoning-returned", PASS, relayed(*[signed_answer("sealed")] * 2)),
+    "a changed signature": ("relay.reasoning-returned", FAIL, relayed(signed_answer("other"), signed_answer("sealed"))),
+    "a late instruction as the user's": (
+        "relay.request-intact",
+        PASS,
+        relayed(asked(HI, KIND), asked(HI, Message.of("user", "Be kind."))),
+    ),
+    "a late instruction, lost": ("relay.request-intact", FAIL, relayed(asked(HI, KIND), asked(HI))),
+    "reasoning tokens lost on Responses": ("relay.usage-details", FAIL, relayed(in_responses(0), reasoned(1))),
+    "a client that got no stream": ("relay.frames-as-they-come", OPEN, relayed(said("abcdefgh"), paced(0, 2), "paced")),
+    "one that never reached it": ("body.schema", FAIL, replace(irregular(said(object="other")), upstream=())),
 }
 
 
@@ -261,6 +383,24 @@ def cut_call(**ask):
 
 def denied(status):
     return probe(refused(status), "not-object list", "invalid", confirming=True)
+
+
+def two_calls(*ids):
+    calls = [{"id": each, "type": "function", "function": {"name": "f", "arguments": "{}"}} for each in ids]
+    return said(None, "tool_calls", message={"tool_calls": calls}, ask=TOOLS)
+
+
+def allowing(name):
+    allowed = {"mode": "auto", "tools": [{"type": "function", "function": {"name": name}}]}
+    return called("{}", tool_choice={"type": "allowed_tools", "allowed_tools": allowed})
+
+
+def as_json(text, schema):
+    return said(text, ask={"response_format": {"type": "json_schema", "json_schema": {"name": "s", "schema": schema}}})
+
+
+def oversize(cap):
+    return replace(probe(said(ask={"max_tokens": cap})), ending="oversize")
 
 
 NEEDS_A = {"tools": [{"type": "function", "function": {"name": "f", "parameters": {"required": ["a"]}}}]}
@@ -277,6 +417,21 @@ COMMON = {
     "no arguments where some are due": ("tools.cut-reports-cap", FAIL, cut_call(**NEEDS_A)),
     "a bad request that is denied": ("refuses.malformed", FAIL, denied(403)),
     "a bad request that crashes": ("refuses.malformed", OPEN, denied(500)),
+    "two ids": ("tools.ids-distinct", PASS, two_calls("call_a", "call_b")),
+    "a declared tool": ("tools.declared", PASS, called("{}")),
+    "an allowed tool": ("tools.choice", PASS, allowing("f")),
+    "a tool that is not allowed": ("tools.choice", FAIL, allowing("g")),
+    "a call and no output counted": ("usage.not-zero", FAIL, with_call_id("call_a", **usage(output=0))),
+    "an array that the schema wants": ("features.response-format", PASS, as_json("[]", {"type": "array"})),
+    "a huge answer without a cap": ("response.bounded", OPEN, oversize(NO_CAP)),
+    "a huge answer with one": ("response.bounded", FAIL, oversize(NO_CAP - 1)),
+    "a prompt that was not counted": ("prompt.all-used", OPEN, knowing(counted(0, 0), ShorterPrompt("tools", 3))),
+    "a stream without an error": ("errors.event-envelope", SKIP, samples.exchange(samples.stream("Hi"))),
+    "a failure after a hang-up": (
+        "errors.no-repeated-failure",
+        SKIP,
+        probe(refused(500), "after-abandon", confirming=True),
+    ),
 }
 EDGES = RESPONSES | MESSAGES | RELAY | COMMON
 
@@ -313,3 +468,13 @@ def test_an_end_that_only_its_event_line_names_still_ends_the_stream():
     odd_end = 'event: message_stop\ndata: {"type": [null]}\n\n'
     exchange = messages.exchange([messages.start(), messages.finish(), odd_end, messages.STOP])
     assert "stream.done-is-last" in outcomes_of(exchange).failed
+
+
+def test_a_relays_finding_points_at_the_text_that_was_lost():
+    [finding] = outcomes_of(relayed(asked(KIND, HI), asked(HI))).failed["relay.request-intact"]
+    assert finding.other_at == "request /messages/0/content"
+
+
+def test_a_bare_response_with_the_wrong_object_is_still_judged_as_one():
+    exchange = replace(response(object="Response", error=None), request=None)
+    assert list(outcomes_of(exchange).failed) == ["response.schema"]

@@ -12,6 +12,7 @@ from wireproof.wire.frames import Frame
 from wireproof.wire.values import as_dict, parse_json
 
 _OWN_FIELDS = re.compile(rb'"object"\s*:\s*"response"|"type"\s*:\s*"response\.')
+_OWN_ID, _OUTPUT = re.compile(rb'"id"\s*:\s*"resp_'), re.compile(rb'"output"\s*:\s*\[')
 _OWN_PATHS = ("/v1/responses", "/openai/responses", "/codex/responses")
 _STORED_RESPONSE = re.compile(r"/v\d+/responses/[^/]+$")
 
@@ -83,7 +84,9 @@ def _asks_for_a_response(exchange: Exchange) -> bool:
 
 
 def _shows_a_response(exchange: Exchange) -> bool:
-    return exchange.response is not None and _OWN_FIELDS.search(exchange.response.body) is not None
+    """A response with the wrong `object` is still known by its id and its output."""
+    body = exchange.response.body if exchange.response else b""
+    return bool(_OWN_FIELDS.search(body) or (_OWN_ID.search(body) and _OUTPUT.search(body)))
 
 
 PROTOCOL = Responses()
