@@ -17,7 +17,7 @@ requirements:
     fix: Forward what is named, zero and empty values included, or refuse the request.
     needs: upstream
   - id: relay.details-forwarded
-    says: A single-call limit, `strict`, the output format, the effort and `is_error` reach the upstream, where its protocol has a place for them.
+    says: A single-call limit, `strict`, the order of a tool's properties, the output format, the effort and `is_error` reach the upstream, where its protocol has a place for them.
     level: should
     basis: inferred
     place: Request body

@@ -9,7 +9,16 @@ from wireproof.rules.relay.survival import Fate, Survival
 
 _WORST_LAST: tuple[Fate, ...] = ("kept", "refused", "lost")
 _GOING_UP = (
-    *("a valid request", "system prompt", "messages", "images", "tool schemas", "strict tools", "tool choice"),
+    *(
+        "a valid request",
+        "system prompt",
+        "messages",
+        "images",
+        "tool schemas",
+        "order of properties",
+        "strict tools",
+        "tool choice",
+    ),
     *("single-call limit", "past calls and results", "failed results", "images in results", "past reasoning"),
     *("stops", "caps", "small caps", "sampling values", "output format", "effort", "other fields"),
 )

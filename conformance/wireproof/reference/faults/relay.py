@@ -78,6 +78,12 @@ def _drop_definitions(turn: Turn) -> None:
         (tool.schema or {}).pop("$defs", None)
 
 
+def _sort_properties(turn: Turn) -> None:
+    for tool in turn.prompt.tools:
+        if tool.schema:
+            tool.schema["properties"] = dict(sorted(tool.schema["properties"].items()))
+
+
 def _drop_strict(turn: Turn) -> None:
     for tool in turn.prompt.tools:
         tool.strict = None
@@ -155,6 +161,7 @@ fault("relay-drops-images", INTACT, "prompt", _WITHOUT_IMAGES, "responses messag
 fault("relay-drops-stops", INTACT, "prompt", _set("prompt", stops=()), "messages responses", REQUESTS)
 fault("relay-drops-definitions", INTACT, "prompt", _drop_definitions, "messages chat", REQUESTS)
 fault("relay-swaps-results", INTACT, "prompt", _swap_results, "responses chat", REQUESTS)
+fault("relay-sorts-properties", "relay.details-forwarded", "prompt", _sort_properties, "chat chat", REQUESTS)
 fault("relay-drops-strict", "relay.details-forwarded", "prompt", _drop_strict, "chat responses", REQUESTS)
 fault(
     "relay-drops-call-limit",

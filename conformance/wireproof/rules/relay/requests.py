@@ -147,9 +147,24 @@ def details_forwarded(seen: Relayed) -> Checks:
         if tool.strict and (arrived := got.tool(tool.name)):
             loss = across(f"request /tools/{position}", "request /tools", "strict true", preview(arrived.strict))
             yield Check("strict tools", None if arrived.strict else loss)
+    yield from _property_order(sent, got)
     if _has_failed_result(sent) and not seen.is_translated:  # only one protocol has a place for it
         loss = across(history_of(seen.reply), history_of(seen.upstream), "is_error true on the result", NOTHING)
         yield Check("failed results", None if _has_failed_result(got) else loss)
+
+
+def _property_order(sent: Prompt, got: Prompt) -> Checks:
+    """A model writes arguments in the order of their schema, so that order changes its answers."""
+    for position, tool in enumerate(sent.tools):
+        due, arrived = _property_names(tool), _property_names(got.tool(tool.name))
+        if len(due) > 1 and sorted(due) == sorted(arrived):
+            expected = f"{tool.name}'s properties in the order {preview(due)}"
+            loss = across(f"request /tools/{position}", "request /tools", expected, preview(arrived))
+            yield Check("order of properties", None if arrived == due else loss)
+
+
+def _property_names(tool: Tool | None) -> list[str]:
+    return list(as_dict(as_dict(tool and tool.schema).get("properties")))
 
 
 def _output_schemas(prompt: Prompt) -> list[Any]:
