@@ -347,6 +347,7 @@ def test_a_large_cassette_is_read_in_parts_with_the_same_result(monkeypatch):
 def test_jobs_give_the_same_result(monkeypatch):
     monkeypatch.setattr(sources, "BATCH", 4000)
     monkeypatch.setattr(sources, "LINE_BATCH", 4000)
+    monkeypatch.setattr("wireproof.engine.workers.TASK_SIZE", 12_000)
     bodies = [BODY | {"id": str(n)} if n % 37 == 0 else samples.completion(id=str(n % 250)) for n in range(300)]
     log = samples.jsonl(*map(samples.line, [*bodies, samples.stream("a")])) + "oops\n"
     files = [written("log.jsonl", log), written("one.http", CURL), FIXTURES / "openai"]

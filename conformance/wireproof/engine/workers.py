@@ -15,7 +15,8 @@ from wireproof.engine.examine import Examiner, Note, Omission
 from wireproof.recordings.batch import Batch, read
 from wireproof.redaction.credentials import sent_credentials
 
-BATCHES_AHEAD = 2  # for each worker, so that none waits while the parent takes in a result
+TASK_SIZE = 1 << 20  # bytes
+TASKS_AHEAD = 2  # for each worker, so that none waits while the parent takes in a result
 
 
 class Screened(Struct, array_like=True):
@@ -36,12 +37,28 @@ def screen_in_parallel(
     from concurrent.futures import ProcessPoolExecutor
 
     with ProcessPoolExecutor(jobs, initializer=_start_worker, initargs=(contracts,)) as pool:
-        submitted = ((batch, pool.submit(_screen, batch.for_sending())) for batch in batches)
-        pending = deque(islice(submitted, BATCHES_AHEAD * jobs))
+        submitted = (
+            (task, pool.submit(_screen_all, [batch.for_sending() for batch in task])) for task in _tasks_of(batches)
+        )
+        pending = deque(islice(submitted, TASKS_AHEAD * jobs))
         while pending:
-            batch, future = pending.popleft()
+            task, future = pending.popleft()
             pending.extend(islice(submitted, 1))
-            yield batch, msgspec.msgpack.decode(future.result(), type=Screened | None)
+            for batch, result in zip(task, future.result(), strict=True):
+                yield batch, msgspec.msgpack.decode(result, type=Screened | None)
+
+
+def _tasks_of(batches: Iterator[Batch]) -> Iterator[list[Batch]]:
+    """Small batches go to a worker together, since each message costs the parent time."""
+    task, size = [], 0
+    for batch in batches:
+        task.append(batch)
+        size += len(batch.data) if isinstance(batch.data, bytes) else TASK_SIZE
+        if size >= TASK_SIZE:
+            yield task
+            task, size = [], 0
+    if task:
+        yield task
 
 
 _examiner: Examiner
@@ -61,6 +78,10 @@ def _end_with_parent() -> None:
     if parent := parent_process():
         parent.join()
         os._exit(1)
+
+
+def _screen_all(batches: list[Batch]) -> list[bytes]:
+    return [_screen(batch) for batch in batches]
 
 
 def _screen(batch: Batch) -> bytes:
