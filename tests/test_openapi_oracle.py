@@ -1,6 +1,6 @@
 """wireproof and openapi-core give the same verdict on documents and responses that Hypothesis draws.
 
-The strategies leave out the readings that docs/profiles.md makes more lenient than openapi-core's.
+The strategies leave out the readings that docs/openapi.md makes more lenient than openapi-core's.
 """
 
 import json

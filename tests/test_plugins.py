@@ -84,7 +84,7 @@ def test_a_plugin_works_in_pytest(manuals_example):
 
 
 def test_a_plugin_can_declare_a_view():
-    page = (ROOT / "docs/profiles.md").read_text()
+    page = (ROOT / "docs/plugins.md").read_text()
     [view] = re.findall(r"```python\n(class Priced.*?)```", page, re.DOTALL)
     acme = profile(view + rule_source('yield Finding("/cost", "0", str(seen.cost))', view="Priced"))
     assert [found.actual for found in judged(acme).failures] == ["1.5"]

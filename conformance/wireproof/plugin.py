@@ -1,4 +1,4 @@
-"""All that a profile's plugin needs to declare rules, views and scenarios. docs/profiles.md describes it."""
+"""All that a profile's plugin needs to declare rules, views and scenarios. docs/plugins.md describes it."""
 
 from wireproof.live.gateway import Gateway, together
 from wireproof.reply import Reply
