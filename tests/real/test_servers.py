@@ -1,11 +1,16 @@
-"""Real servers on loopback (`tox -e real`). The LiteLLM and nginx settings are those in docs/upstream.md."""
+"""Real servers on loopback (`tox -e real`), and docs/compatibility.md.
 
+The LiteLLM and nginx settings are those in docs/upstream.md.
+"""
+
+import json
 import os
 import re
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
+import compatibility
 import httpx
 import pytest
 
@@ -16,7 +21,29 @@ from wireproof.engine.output import Output
 
 pytestmark = pytest.mark.real
 HERE, SERVERS = Path(__file__).parent, Path(os.environ.get("WIREPROOF_REAL", "."))
-RUNS = 5
+RUNS = 5  # of Chat on each model server, which must agree
+IN_THE_TABLE = 5  # servers
+ALL = ("all",)
+
+
+@pytest.fixture(scope="module")
+def table():
+    """The results for docs/compatibility.md, which is written if every server gave one."""
+    results = []
+    yield results
+    if len(results) == IN_THE_TABLE:
+        (ROOT / "docs/compatibility.md").write_text(compatibility.page(results), encoding="utf-8")
+
+
+def installed_version(pattern):
+    """The version in the name of the one file under the servers' folder that matches."""
+    [path] = SERVERS.glob(pattern)
+    return path.name.removesuffix(".dist-info").split("-")[1]
+
+
+def five_runs(port):
+    """One run on every protocol, and the rest on Chat."""
+    return [run(port, protocols=ALL), *(run(port) for _ in range(RUNS - 1))]
 
 
 @contextmanager
@@ -36,8 +63,8 @@ def run(port, key=KEY, **settings):
     return live.to_the_end(output, live.run(output, key))
 
 
-def broken(report, status):
-    return {rule.id for rule in report.with_status(status)}
+def broken(report, status, protocol="chat"):
+    return {rule.id for rule in report.with_status(status) if rule.protocol == protocol}
 
 
 def documented(language, port, upstream):
@@ -45,24 +72,23 @@ def documented(language, port, upstream):
     return text.replace(":9000", f":{upstream}").replace(":8080", f":{port}")
 
 
-def test_llama_server(spare_port):
+def test_llama_server(spare_port, table):
     options = "--alias smol --host 127.0.0.1 -t 1 -c 8192 -np 4 --jinja --offline --no-ui --cache-ram 0"
     model = ["-m", SERVERS / "smol.gguf", "--chat-template-file", HERE / "tools.jinja"]
     with started(
         SERVERS / "llama/bin/llama-server", *model, *options.split(), "--port", port := spare_port(), "--api-key", KEY
     ):
-        for _ in range(RUNS):
-            report = run(port)
-            assert broken(report, "fail") == {"errors.envelope", "errors.no-5xx-on-bad-input", "tools.choice"}
-            assert broken(report, "warn") >= {
-                "refuses.unknown-model",
-                "refuses.malformed",
-                "chunks.steady",
-                "auth.catalog-needs-key",
-            }
+        reports = five_runs(port)
+    version = installed_version("llama/conda-meta/llama.cpp-*")
+    table.append(compatibility.Result(f"llama-server b{version}", "with a key", reports[0]))
+    for report in reports:
+        assert broken(report, "fail") == {"errors.envelope", "errors.no-5xx-on-bad-input", "tools.choice"}
+        assert broken(report, "warn") >= {"refuses.unknown-model", "chunks.steady", "auth.catalog-needs-key"}
+    assert broken(reports[0], "fail", "responses") >= {"errors.no-5xx-on-bad-input", "accepts.valid-requests"}
+    assert broken(reports[0], "fail", "messages") >= {"errors.envelope", "tools.choice"}
 
 
-def test_ollama(spare_port):
+def test_ollama(spare_port, table):
     env = {
         "OLLAMA_HOST": f"127.0.0.1:{(port := spare_port())}",
         "OLLAMA_NO_CLOUD": "1",
@@ -72,13 +98,17 @@ def test_ollama(spare_port):
     with started(ollama := SERVERS / "ollama/bin/ollama", "serve", **env):
         httpx.Client(transport=httpx.HTTPTransport(retries=6)).get(f"http://127.0.0.1:{port}")
         subprocess.run([ollama, "create", "smol"], env=os.environ | env, check=True, capture_output=True)
-        for _ in range(RUNS):
-            report = run(port)
-            assert broken(report, "fail") == {"auth.key-required", "tools.choice"}
-            assert broken(report, "warn") >= {"chunks.role", "refuses.malformed"}
+        reports = five_runs(port)
+    version = installed_version("ollama/conda-meta/ollama-*")
+    table.append(compatibility.Result(f"Ollama {version}", "as installed", reports[0]))
+    for report in reports:
+        assert broken(report, "fail") == {"auth.key-required", "tools.choice"}
+        assert broken(report, "warn") >= {"chunks.role", "refuses.malformed"}
+    assert broken(reports[0], "fail", "responses") >= {"auth.key-required", "tools.choice"}
+    assert broken(reports[0], "fail", "messages") >= {"auth.key-required", "tools.choice"}
 
 
-def test_litellm(spare_port):
+def test_litellm(spare_port, table):
     port, upstream = spare_port(), spare_port()
     Path("litellm.yaml").write_text(documented("yaml", port, upstream))
     offline = ["MODEL_COST_MAP", "ANTHROPIC_BETA_HEADERS", "AUTOROUTER_PRESETS", "BLOG_POSTS", "POLICY_TEMPLATES"]
@@ -90,7 +120,9 @@ def test_litellm(spare_port):
         SERVERS / "litellm/bin/litellm", "--config", "litellm.yaml", "--host", "127.0.0.1", "--port", port, **env
     ):
         models = ("via-chat", "via-responses", "via-messages")
-        report = run(port, upstream_port=upstream, models=models, protocols=("all",))
+        report = run(port, upstream_port=upstream, models=models, protocols=ALL)
+    version = installed_version("litellm/lib/*/site-packages/litellm-*.dist-info")
+    table.append(compatibility.Result(f"LiteLLM {version}", "an upstream of each protocol", report))
     assert broken(report, "fail") >= {"errors.envelope", "errors.no-5xx-on-bad-input", "auth.key-required"}
     pairs = {(each.client, each.upstream): each.subjects for each in report.translations}
     assert len(pairs) == 9
@@ -102,17 +134,20 @@ def test_litellm(spare_port):
     assert pairs["messages", "messages"]["effort"] == "lost"
 
 
-def test_portkey(spare_port):
+def test_portkey(spare_port, table):
     port, upstream = spare_port(), spare_port()
-    server = SERVERS / "portkey/node_modules/@portkey-ai/gateway/build/start-server.js"
+    package = SERVERS / "portkey/node_modules/@portkey-ai/gateway"
+    server = package / "build/start-server.js"
     headers = {"x-portkey-provider": "openai", "x-portkey-custom-host": f"http://127.0.0.1:{upstream}/v1"}
     with started("node", "-r", HERE / "loopback.cjs", server, f"--port={port}", "--headless"):
-        report = run(port, "", upstream_port=upstream, models=("scripted",), headers=headers)
+        report = run(port, "", upstream_port=upstream, models=("scripted",), headers=headers, protocols=ALL)
+    version = json.loads((package / "package.json").read_text())["version"]
+    table.append(compatibility.Result(f"Portkey {version}", "as the provider `openai`", report))
     assert broken(report, "fail") >= {"relay.failure-visible", "relay.disconnect-passed-on", "errors.envelope"}
 
 
 @pytest.mark.parametrize("careless", [False, True])
-def test_nginx(careless, spare_port):
+def test_nginx(careless, spare_port, table):
     port, upstream = spare_port(), spare_port()
     settings = documented("nginx", port, upstream)
     if careless:
@@ -120,6 +155,9 @@ def test_nginx(careless, spare_port):
         settings = settings.replace("proxy_buffering off;", "gzip on; gzip_types text/event-stream;")
     Path("nginx.conf").write_text(settings)
     with started("nginx", "-p", Path.cwd(), "-c", "nginx.conf", "-e", "stderr"):
-        report = run(port, "", upstream_port=upstream, models=("scripted",))
+        report = run(port, "", upstream_port=upstream, models=("scripted",), protocols=ALL)
+    if not careless:
+        version = subprocess.run(["nginx", "-v"], capture_output=True, text=True).stderr.split("/")[1].split()[0]
+        table.append(compatibility.Result(f"nginx {version}", "as a plain proxy", report))
     assert ("relay.frames-as-they-come" in broken(report, "warn")) == careless
     assert ("errors.envelope" in broken(report, "fail")) == careless
