@@ -6,6 +6,7 @@ clients:
     expected: &passed-on
       - {rules: [tools.finish], how: passes on a reason for the end that hand-written tool loops misread}
       - {rules: [usage.total-is-sum, usage.details-within-totals], how: gives wrong token counts}
+      - &untyped {rules: [accepts.valid-requests], requests: ["*user-without-type"], outcome: breaks, how: gets an error}
       - {rules: [features.n, features.logprobs], how: gives less than was asked for}
       - {rules: [usage.only-when-asked], how: "passes on a chunk that has no `choices[0]`"}
   - {id: openai-node, title: OpenAI's Node SDK, protocols: [chat, responses], expected: *passed-on}
@@ -20,9 +21,10 @@ clients:
     protocols: [chat, responses, messages]
     expected:
       - {rules: [auth.either-header], requests: ["*key in x-api-key"], outcome: breaks, how: is refused its key}
+      - *untyped
   - {id: langchain, title: LangChain's ChatOpenAI, protocols: [chat]}
   - {id: pydantic-ai, title: Pydantic AI, protocols: [chat], strict_tools: true}
-  - {id: openai-agents, title: OpenAI's Agents SDK, protocols: [responses], strict_tools: true}
+  - {id: openai-agents, title: OpenAI's Agents SDK, protocols: [responses], strict_tools: true, expected: [*untyped]}
   - id: codex
     title: Codex CLI
     protocols: [responses]

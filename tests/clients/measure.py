@@ -114,7 +114,7 @@ class Bench:
 
     def _tasks(self, client, subject):
         tasks = [task for task in tasks_for(client, self.protocol) if task.mode == subject.mode]
-        return [task for task in tasks if subject.task in ("", task.name)]
+        return [task for task in tasks if subject.task in ("", task.name, task.repeats)]
 
     async def _rehearse(self, client, task, fault):
         return rehearse(fault.profile, fault, (await self.clean(client, task, fault.profile)).requests)
@@ -123,7 +123,7 @@ class Bench:
         """By the name of each task in which the fault changes something, what the first client would be sent."""
         found = {}
         for task in self._tasks(self._lead, subject):
-            is_needed = task.is_basic or found.keys().isdisjoint(("text", "tools"))
+            is_needed = task.is_basic or task.repeats or found.keys().isdisjoint(("text", "tools"))
             if is_needed and task.style != "helper":
                 served = await self._rehearse(self._lead, task, subject.fault)
                 if any(each.is_changed for each in served):
@@ -169,6 +169,8 @@ class Bench:
             if not (is_possible and any(each.is_changed for each in rehearsed)):
                 continue
             if effect := await self._effect_in_task(client, task, subject.fault, clean, rehearsed):
+                if task.repeats in provoking and effect.is_harm:  # it has borne the same fault without this option
+                    effect = replace(effect, is_optional=True)
                 if effect.is_grave:
                     return effect
                 effects.append(effect)

@@ -25,6 +25,7 @@ class Task:
     choice: str = ""  # for the first step
     schema: bool = False
     reasoning: bool = False
+    repeats: str = ""  # a basic task whose faults it is tried under too, since some clients then use another parser
 
     @property
     def mode(self):
@@ -51,7 +52,7 @@ TASKS = [
     Task("named tool", "What is the weather in Oslo?", "with a named tool", tools=True, choice="get_time"),
     Task("required tool", "Say OK.", "when a call is required", tools=True, choice="required"),
     Task("no tool", WEATHER, "when calls are forbidden", tools=True, choice="none"),
-    Task("schema", "Is JSON a data format? Answer in JSON.", "with structured output", schema=True),
+    Task("schema", "Is JSON a data format? Answer in JSON.", "with structured output", schema=True, repeats="text"),
     Task("refusal", "Say OK.", "for an unknown model", model="wireproof-no-such-model"),
 ]
 

@@ -14,6 +14,7 @@ from wireproof.reply import Reply
 EVERY_EVENT = ""
 DEPEND_ON_CONTENT = {"item", "output", "content", "content_block", "part"}  # their fields differ between tasks
 FRAMINGS = ("byte-order-mark", "cr", "crlf", "no-space", "pings", "gzip", "charset", "lingers", "stream-untyped")
+FRAMINGS += ("ignores-stream", "plain-as-stream", "html-type")
 
 
 def _fields(node, path=()):

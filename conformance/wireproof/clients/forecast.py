@@ -28,6 +28,9 @@ class Forecast(NamedTuple):
     how: str  # a phrase that follows the client's name
 
 
+UNMEASURED = Forecast("at_risk", "may fail, though it bore the breaches of this rule that were measured")
+
+
 def gravest(forecasts: list[Forecast | None]) -> Forecast | None:
     return min(filter(None, forecasts), key=lambda each: each.outcome != "breaks", default=None)
 
@@ -41,9 +44,18 @@ def trials_by_rule(protocol: str) -> dict[str, list[Trial]]:
     return dict(found)
 
 
+def _has_broken_any_client(protocol: str, rule: str) -> bool:
+    alone = [trial for trial in trials_by_rule(protocol)[rule] if {sign.rule for sign in trial.signs} == {rule}]
+    return any(effect.is_grave for trial in alone for effect in trial.harmed.values())
+
+
+def _as_risk(found: Forecast | None) -> Forecast | None:
+    return found._replace(outcome="at_risk") if found else None
+
+
 def _is_doubtful(seen: Seen) -> bool:
     may_be_chance = seen.is_rare and seen.sign.rule in catalog().chance_rules
-    return seen.is_masked or may_be_chance or matches_any(seen.request, catalog().unusual_requests)
+    return may_be_chance or matches_any(seen.request, catalog().unusual_requests)
 
 
 def _type_of(kind: str) -> str:
@@ -56,6 +68,7 @@ class Forecaster:
 
     def __init__(self, protocol: str, signs: Set[Sign]) -> None:
         self._protocol, self._signs = protocol, signs
+        self._rules = {sign.rule for sign in signs}
         self._measured: dict[tuple[str, Sign, str], Forecast | None] = {}
 
     def forecast(self, client: Client, seen: Seen) -> Forecast | None:
@@ -72,7 +85,7 @@ class Forecaster:
                 _expected(catalog().risks, seen),
             ]
         )
-        return found._replace(outcome="at_risk") if found and _is_doubtful(seen) else found
+        return _as_risk(found) if seen.is_masked else found
 
     def _modes(self, client: Client, seen: Seen) -> list[str]:
         """Those in which the client could meet it. A comparison of two answers is filed under either one's mode."""
@@ -95,7 +108,7 @@ class Forecaster:
         )
         if found and client.resembles:
             return Forecast("at_risk", f"may do as {client.resembles}, which {found.how}")
-        return found
+        return _as_risk(found) if _is_doubtful(seen) else found
 
     def _in_mode(self, client: str, sign: Sign, mode: str) -> Forecast | None:
         if (client, sign, mode) not in self._measured:
@@ -107,29 +120,33 @@ class Forecaster:
         if same := self._with_the_sign(of_rule, sign, mode):
             return _from_trials(same, client)
         if not sign.rule:  # one oddity says nothing of another
-            return None
+            return _from_trials([trial for trial in of_rule if trial.mode == mode and sign in trial.signs], client)
         alike = next(filter(None, _ever_less_alike(of_rule, sign, mode)), [])
         found = _from_trials(alike, client)
         is_told_by_rule = sign.place == ANYWHERE or all(Sign(sign.rule) in trial.signs for trial in alike)
-        if found and not is_told_by_rule:
+        if is_told_by_rule:
+            return found
+        if found:
             return found._replace(how=f"{found.how}, going by like faults")
-        return found
+        return UNMEASURED if _has_broken_any_client(self._protocol, sign.rule) else None
 
     def _with_the_sign(self, trials: list[Trial], sign: Sign, mode: str) -> list[Trial]:
-        """Where it can, only those whose signs are all in the evidence, and that account for the most of it."""
+        """Those whose signs are all in the evidence and account for the most of it, or else whose rules are."""
         same = [trial for trial in trials if trial.mode == mode and sign in trial.signs]
-        whole = [trial for trial in same if self._signs >= set(trial.signs)]
-        return [trial for trial in whole if not any(set(trial.signs) < set(other.signs) for other in whole)] or same
+        if whole := [trial for trial in same if self._signs >= set(trial.signs)]:
+            return [trial for trial in whole if not any(set(trial.signs) < set(other.signs) for other in whole)]
+        return [trial for trial in same if all(other.rule in self._rules for other in trial.signs)]
 
 
 def _ever_less_alike(of_rule: list[Trial], sign: Sign, mode: str) -> Iterator[list[Trial]]:
-    """The trials with this type of value at this place, with any value there, of this rule alone, and of this rule."""
-    here = [(trial, other) for trial in of_rule for other in trial.signs if other.place == sign.place]
-    here = [(trial, other) for trial, other in here if trial.mode == mode and other.rule == sign.rule]
+    """The trials with this type of value here, with any value here, with the sign among others, and of its rule."""
+    alone = [trial for trial in of_rule if all(other.rule in ("", sign.rule) for other in trial.signs)]
+    in_mode = [trial for trial in alone if trial.mode == mode]
+    here = [(trial, other) for trial in in_mode for other in trial.signs if other.place == sign.place]
     yield [trial for trial, other in here if _type_of(other.kind) == _type_of(sign.kind)]
     yield [trial for trial, _ in here]
-    alone = [trial for trial in of_rule if all(other.rule in ("", sign.rule) for other in trial.signs)]
-    yield [trial for trial in alone if trial.mode == mode]
+    yield [trial for trial in of_rule if trial.mode == mode and sign in trial.signs]
+    yield in_mode
     yield alone
     yield of_rule
 

@@ -12,7 +12,7 @@ from wireproof.clients.oddities import oddities
 from wireproof.reply import Reply
 from wireproof.rules.common.answers import Excused
 from wireproof.wire.exchange import Intent
-from wireproof.wire.values import as_dict, as_list, as_text
+from wireproof.wire.values import as_dict, as_text
 
 PLAIN, STREAMED, STREAMED_CALL = "plain text", "streamed text", "a streamed tool call"
 TOOK = "took "  # before a trait, as are the next two
@@ -23,6 +23,7 @@ DRAWN = "generated."  # begins the ids of cases whose requests vary so much that
 BAD_REQUEST = (400, 422)
 LONGEST_REFUSAL = 2000  # bytes that are searched for a trait's name
 _TOOL_TYPE = "tools of the type "
+_TOOLS_WITHOUT_EFFORT = "tools at the model's default reasoning effort"
 
 
 def observe(reply: Reply) -> tuple[str, ...]:
@@ -52,10 +53,13 @@ def _kind_of_answer(reply: Reply) -> tuple[str, ...]:
 def traits_of_body(reply: Reply) -> tuple[str, ...]:
     sent = reply.options.native
     tools = sent.get("tools")
-    if type(tools) is not list or len(tools) == len(reply.options.tools):  # only functions
+    if not (tools and type(tools) is list):
         return tuple(sent)
-    kinds = {as_text(as_dict(tool).get("type")) for tool in as_list(tools)} - {"", "function"}
-    return (*sent, *(_TOOL_TYPE + kind for kind in sorted(kinds)))
+    traits = (*sent, _TOOLS_WITHOUT_EFFORT) if reply.options.effort is None else tuple(sent)
+    if len(tools) == len(reply.options.tools):  # they are all functions
+        return traits
+    kinds = {as_text(as_dict(tool).get("type")) for tool in tools} - {"", "function"}
+    return (*traits, *(_TOOL_TYPE + kind for kind in sorted(kinds)))
 
 
 def _traits(reply: Reply) -> tuple[str, ...]:
@@ -92,6 +96,10 @@ def _of_refusal(reply: Reply) -> tuple[str, ...]:
     if reply.status not in BAD_REQUEST:
         return ()
     traits = _worth_noting(reply.protocol.name, traits_of_body(reply), intent is not None)
+    if _TOOLS_WITHOUT_EFFORT in traits:
+        traits.remove(_TOOLS_WITHOUT_EFFORT)
+        if _is_named("tools", reply) and b"effort" in reply.body[:LONGEST_REFUSAL]:
+            return (BLAMED + _TOOLS_WITHOUT_EFFORT,)
     if named := [trait for trait in traits if _is_named(trait, reply)]:
         return tuple(BLAMED + trait for trait in named)
     if intent and not intent.case.startswith(DRAWN):

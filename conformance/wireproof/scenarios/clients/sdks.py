@@ -17,6 +17,13 @@ from wireproof.wire.exchange import Json
 STRICT_WEATHER = replace(WEATHER, schema=WEATHER.schema | {"additionalProperties": False}, strict=True)
 
 
+def _drop_message_types(history: list[Json]) -> None:
+    """On Responses, the SDKs give a message only a role and content."""
+    for item in history:
+        if item.get("type") == "message":
+            del item["type"]
+
+
 async def imitate(client: Client, gateway: Gateway) -> None:
     if gateway.protocol.name not in client.protocols:
         return
@@ -32,6 +39,8 @@ async def imitate(client: Client, gateway: Gateway) -> None:
     for name, messages in imitation.turns(Message.of("system", "Be brief.")).items():
         requests[name] = write(messages) | extras
         requests[f"{name}, streamed,"] = write(messages, stream=True, stream_usage=True) | extras
+    for request in requests.values():
+        _drop_message_types(request[gateway.protocol.history_field])
     await together(imitation.send(gateway, client.id, name, request) for name, request in requests.items())
 
 
