@@ -15,7 +15,7 @@ from wireproof.generate import drawing
 from wireproof.generate.invalid import break_each
 from wireproof.generate.shrink import shrink
 from wireproof.generate.traits import Trait, with_required
-from wireproof.scenarios.common.generated import load_catalog
+from wireproof.scenarios.common.drawn import load_catalog
 
 CONTRACTS = [
     ("openai", "chat"),

@@ -26,10 +26,10 @@ def blamed(report):
 @pytest.mark.parametrize(
     ("profile", "protocol", "most_requests", "most_completions"),
     [
-        ("square1", "chat", 190, 26),
-        ("openai", "chat", 190, 26),
-        ("openai", "responses", 130, 14),
-        ("anthropic", "messages", 130, 14),
+        ("square1", "chat", 220, 27),
+        ("openai", "chat", 220, 27),
+        ("openai", "responses", 150, 14),
+        ("anthropic", "messages", 150, 14),
     ],
 )
 async def test_every_field_is_broken_within_budget(profile, protocol, most_requests, most_completions):

@@ -236,6 +236,26 @@ components:
         prompt_tokens: {type: integer}
         completion_tokens: {type: integer}
         total_tokens: {type: integer}
+        prompt_tokens_details:
+          type: [object, "null"]
+          properties:
+            cached_tokens: {type: [integer, "null"]}
+        completion_tokens_details:
+          type: [object, "null"]
+          properties:
+            reasoning_tokens: {type: [integer, "null"]}
+    Logprobs:
+      type: [object, "null"]
+      properties:
+        content:
+          type: [array, "null"]
+          items:
+            type: object
+            properties:
+              token: {type: string}
+              logprob: {type: [number, "null"]}
+              bytes: {type: [array, "null"]}
+              top_logprobs: {type: [array, "null"]}
     ChatCompletion:
       type: object
       required: [id, object, created, model, choices]
@@ -253,7 +273,7 @@ components:
             properties:
               index: {type: integer}
               finish_reason: {type: string}
-              logprobs: {type: [object, "null"]}
+              logprobs: {$ref: "#/components/schemas/Logprobs"}
               message:
                 type: object
                 required: [role]
@@ -263,6 +283,7 @@ components:
                   role: {const: assistant}
                   content: {type: [string, "null"]}
                   refusal: {type: [string, "null"]}
+                  annotations: {type: [array, "null"]}
                   tool_calls:
                     type: [array, "null"]
                     items: {$ref: "#/components/schemas/ToolCall"}
@@ -284,7 +305,7 @@ components:
             properties:
               index: {type: integer}
               finish_reason: {type: [string, "null"]}
-              logprobs: {type: [object, "null"]}
+              logprobs: {$ref: "#/components/schemas/Logprobs"}
               delta:
                 type: object
                 properties:

@@ -34,6 +34,7 @@ answers:
   accepts.tools: {to: [valid tools*], status: ["200"]}
   accepts.images: {to: [valid image], status: ["200"]}
   accepts.embeddings: {to: [valid embeddings], status: ["200"]}
+  accepts.defaults: {to: [optional defaults *], status: ["200"]}
   accepts.valid-requests: {to: [valid *], status: ["200"]}
   auth.key-required: {to: [invalid key *], status: ["401"]}
   auth.catalog-needs-key: {to: [invalid catalog-without-key], status: ["401"]}

@@ -4,6 +4,8 @@ drops:
   - usage.counts-every-choice
   - features.n
   - features.logprobs
+  - features.logprobs-complete
+  - accepts.defaults
   - features.response-format
   - features.stream-usage
   - features.max-completion-tokens

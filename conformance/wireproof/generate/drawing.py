@@ -108,7 +108,7 @@ def _numbers(catalog: Catalog) -> st.SearchStrategy[Trait]:
     """A top-level number between its bounds."""
     numeric = [
         (site, form)
-        for site, forms, _ in open_fields(catalog.writer, [])
+        for site, forms, _ in open_fields(catalog.writer, catalog.forms, [])
         for form in forms
         if form.get("type") in ("integer", "number") and "enum" not in form
     ]

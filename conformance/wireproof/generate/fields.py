@@ -11,7 +11,7 @@ MOST_OPTIONS = 3  # of one enum, since each takes a request of its own
 MOST_ITEMS = 16  # in a list of strings
 USUAL_SHARE = 0.35  # where between its bounds a number's usual value lies
 # The sender sets the first two. The tool cases send the others, with room for a call.
-_NOT_DRAWN = ("/model", "/stream", "/tools", "/tool_choice", "/parallel_tool_calls")
+_NOT_DRAWN = ("/model", "/stream", "/tools", "/tool_choice")
 
 
 def number_range(form: Json) -> tuple[float, float]:
@@ -46,10 +46,12 @@ def _values(form: Json, *, takes_text: bool) -> dict[str, Any]:
     return {}
 
 
-def open_fields(writer: Writer, carriers: Sequence[Trait]) -> Iterator[tuple[str, list[Json], tuple[Trait, ...]]]:
+def open_fields(
+    writer: Writer, forms: ProtocolForms, carriers: Sequence[Trait]
+) -> Iterator[tuple[str, list[Json], tuple[Trait, ...]]]:
     """Each field that a drawn request could add: its site, its forms, and the trait that has a place for it."""
     schema, protocol = writer.schema, writer.protocol
-    seen = {*_NOT_DRAWN, f"/{protocol.cap_field}", f"/{protocol.history_field}"}
+    seen = {*_NOT_DRAWN, *forms.not_drawn, f"/{protocol.cap_field}", f"/{protocol.history_field}"}
     seen |= {site for carrier in carriers for site in carrier.values}
     for requires in [(), *((carrier,) for carrier in carriers)]:
         for parent in schema.walk(writer.request(requires)):
@@ -72,7 +74,7 @@ def field_trait(site: str, label: str, value: Any, group: Group, requires: tuple
 def field_traits(writer: Writer, forms: ProtocolForms, carriers: Sequence[Trait]) -> Iterator[Trait]:
     """`carriers` are the traits that hold the objects in which fields are looked for."""
     schema = writer.schema
-    for site, field_forms, requires in open_fields(writer, carriers):
+    for site, field_forms, requires in open_fields(writer, forms, carriers):
         is_top_level = site.count("/") == 1
         takes_text = is_top_level or site in forms.text_sites  # inside a turn, text may have to be a real id
         values = [pair for form in field_forms for pair in _values(form, takes_text=takes_text).items()]

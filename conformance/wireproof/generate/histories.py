@@ -58,6 +58,7 @@ def call_turns(
     label: str,
     *,
     count: int = 1,
+    name: str = TOOL_NAME,
     arguments: str = ARGUMENTS,
     before: Sequence[Part] = (),
     result: Sequence[Text | Image] = RESULT,
@@ -66,7 +67,7 @@ def call_turns(
 ) -> list[Message]:
     """An assistant's turn with calls, and the turn with their results."""
     ids = [call_id(f"{label} {number}") for number in range(count)]
-    calls = [ToolCall(each, TOOL_NAME, arguments) for each in ids]
+    calls = [ToolCall(each, name, arguments) for each in ids]
     results = [ToolResult(each, result, is_error) for each in ids]
     return [Message("assistant", [*before, *calls]), Message("tool", results[::-1] if results_reversed else results)]
 
@@ -101,6 +102,7 @@ def _openings(writer: Writer) -> Iterator[Trait]:
     yield Trait("system-first", **writer.opening(system))
     yield Trait("system-parts", variant_of="system-first", **writer.opening(Message("system", TWO_PARTS)))
     yield Trait("two-system-first", "history", variant_of="system-first", **writer.opening(system, system))
+    yield Trait("empty-system", "history", variant_of="system-first", **writer.opening(Message.of("system", "")))
     yield Trait("developer-first", "history", **writer.opening(Message.of("developer", "Be brief.")))
     yield Trait("assistant-first", "history", **writer.opening(Message.of("assistant", "Hello.")))
 
@@ -128,19 +130,24 @@ def _contents(writer: Writer) -> Iterator[Trait]:
     yield Trait("assistant-parts", round=writer.items(USER, Message("assistant", TWO_PARTS)))
     yield Trait("empty-user", "history", round=writer.items(Message.of("user", ""), ASSISTANT))
     yield Trait("empty-assistant", "history", round=writer.items(USER, Message.of("assistant", "")))
+    yield Trait("blank-assistant", "history", round=writer.items(USER, Message.of("assistant", "\n\n")))
+    special = Message.of("user", "What does <|endoftext|> mean?")  # tiktoken raises on it by default
+    yield Trait("text-special-token", "history", round=writer.items(special, ASSISTANT))
     for spelling, text in zip(_SPELLINGS, samples.AWKWARD, strict=True):
         yield Trait(f"text-{spelling}", round=writer.items(Message.of("user", text), Message.of("assistant", text)))
 
 
 def _call_forms(writer: Writer, tool: Trait) -> Iterator[Trait]:
-    def form(name: str, group: Group, **how: Any) -> Trait:
-        return call_trait(name, group, tool, writer, writer.items(*call_turns(name, **how)))
+    def form(label: str, group: Group, **how: Any) -> Trait:
+        return call_trait(label, group, tool, writer, writer.items(*call_turns(label, **how)))
 
     awkward = " ".join(samples.AWKWARD[:3])
     nested = {"city": "Oslo", "days": [1, 2.5], "detail": {"wind": True, "unit": None}}
     yield form("result-parts", "history", result=TWO_PARTS)
     yield form("result-unicode", "listed", arguments=json.dumps({"city": "서울 👩‍👩‍👧"}), result=[Text(awkward)])
     yield form("result-json-array", "history", result=[Text('[{"degrees": 12}, null]')])
+    yield form("result-json-number", "history", result=[Text("12")])
+    yield form("call-of-removed-tool", "history", name="get_forecast")
     yield form("empty-result", "history", result=[Text("")])
     yield form("error-result", "history", result=[Text("No such city.")], is_error=True)
     yield form("text-beside-call", "history", before=[Text("I will look.")])

@@ -2,7 +2,7 @@
 
 import copy
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -14,7 +14,7 @@ from wireproof.generate.traits import Trait, Writer
 from wireproof.generate.valid import Catalog
 from wireproof.wire.exchange import Json
 
-FaultKind = Literal["type", "missing", "null", "pattern", "enum", "bound"]
+FaultKind = Literal["type", "missing", "null", "pattern", "enum", "bound", "odd"]
 MISSING = object()
 DEEPEST_ADDED = 3  # steps in the path of a field that no trait has
 _WRONG_TYPES = ("wrong", 7, [7], {"wrong": 7})
@@ -150,6 +150,19 @@ def planted(schema: RequestSchema, request: Json, fault: Fault) -> InvalidReques
     if schema.accepts(broken):
         return None
     return InvalidRequest(fault, f"{fault.kind} {_cause_site(schema, fault.site)}", broken)
+
+
+def combined(requests: Sequence[InvalidRequest], base: Json, history_field: str) -> Json:
+    """A valid request with as many of these faults as it can hold: all in a list, and the first in any other field."""
+    fields: Json = {}
+    for broken in requests:
+        name = str(broken.fault.path[0])
+        value = broken.request.get(name)
+        if name not in fields:
+            fields[name] = value
+        elif isinstance(value, list) and isinstance(fields[name], list):
+            fields[name] = fields[name] + [item for item in value if name == history_field or item not in fields[name]]
+    return base | fields
 
 
 def break_each(catalog: Catalog) -> dict[str, list[InvalidRequest]]:

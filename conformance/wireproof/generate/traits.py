@@ -7,7 +7,7 @@ from typing import Any, Literal
 from wireproof.conversation import Message, Prompt, Tool
 from wireproof.generate.samples import PLAIN
 from wireproof.generate.schema import RequestSchema
-from wireproof.wire.exchange import Json
+from wireproof.wire.exchange import Headers, Json
 
 # The profile's `answers` say which rule each group falls under. Only traits of one group share a request.
 Group = Literal[
@@ -32,16 +32,20 @@ class Trait:
     ending: Sequence[Json] = ()  # the last turn, in place of a plain one
     tools: Sequence[Json] = ()
     values: Mapping[str, Any] = field(default_factory=dict)  # by site
+    headers: Headers = field(default_factory=dict)
     rewrite: Callable[[bytes], bytes] | None = None  # a change to the body that no JSON value can express
     requires: tuple["Trait", ...] = ()  # traits that a request with this one has too
     variant_of: str = ""  # a simpler trait; if that is refused, this one is not tried
     reserves: tuple[str, ...] = ()  # sites that no other trait in the request may set
+    mode: Json | None = None  # the one in which it matters, for a request that is sent in one mode only
     is_alone: bool = False  # it shares a request with no other trait
 
     @property
     def slots(self) -> set[str]:
         """What only one trait in a request can fill."""
-        slots = {*self.values, *self.reserves}
+        slots = {*self.values, *self.reserves, *self.headers}
+        if self.rewrite:
+            slots.add("rewrite")
         if self.ending:
             slots.add("ending")
         if self.opening and self.group == "listed":  # no contract lists two openings in a row
@@ -59,9 +63,11 @@ class ProtocolForms:
     own_traits: Callable[["Writer", Trait], list[Trait]]  # given the trait that declares a tool
     groups: Mapping[str, Group]  # neutral traits that this protocol's contract puts in another group
     left_out: tuple[str, ...]  # globs over the names of neutral traits that the protocol does not allow
-    most_valid: int  # requests in a default run; what is left after one for each pack goes to second modes
-    most_invalid: int
-    most_let_through: int  # invalid requests that we pay for, before we conclude that nothing deep is checked
+    own_oddities: Callable[["Writer", Trait], list[Trait]]  # see generate/oddities.py
+    second_modes: int  # how many of the fullest valid requests are sent both plain and streamed
+    most_invalid: int  # requests in a default run
+    most_oddities_let_through: int  # that we pay for, before the rest are sent as one
+    not_drawn: tuple[str, ...] = ()  # sites that the tool cases send, with room for a call
     stated_bounds: tuple[str, ...] = ()  # traits that are `listed` only where the loaded document has their bound
     text_sites: tuple[str, ...] = ()  # fields in the history that take any text, where the document lists them
     reserves: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # `Trait.reserves`, by name

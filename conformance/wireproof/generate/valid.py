@@ -1,5 +1,6 @@
 """Every trait that a contract allows, and a few requests that between them have them all."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -13,10 +14,10 @@ from wireproof.generate.histories import declared_tool, history_traits
 from wireproof.generate.samples import PLAIN
 from wireproof.generate.schema import RequestSchema
 from wireproof.generate.tool_schemas import tool_traits
-from wireproof.generate.traits import ProtocolForms, Trait, Writer, can_share, with_required
+from wireproof.generate.traits import ASSISTANT, ProtocolForms, Trait, Writer, can_share, with_required
 
 LARGE_BODY = 1 << 20  # bytes; the most that nginx takes by default
-MOST_TRAITS = 24  # in one request, so that a small model on a CPU can read it in time
+MOST_TRAITS = 32  # in one request, so that a small model on a CPU can read it in time
 _HALF_EMOJI = "HALF-EMOJI"
 
 
@@ -30,6 +31,11 @@ def _with_lone_surrogate(body: bytes) -> bytes:
     return body.replace(_HALF_EMOJI.encode(), rb"\ud83d")
 
 
+def _escaped(body: bytes) -> bytes:
+    """As Python writes JSON by default: in ASCII, with surrogate pairs."""
+    return json.dumps(json.loads(body), separators=(",", ":")).encode()
+
+
 class Catalog:
     """The traits of one contract, for a model with or without tools and images."""
 
@@ -38,7 +44,7 @@ class Catalog:
         self.writer = Writer(self.schema)
         self.tool = declared_tool(self.writer)
         self.has_tools = has_tools and not self.schema.is_held_back("/tools")
-        self._has_images = has_images
+        self.has_images = has_images
         for found in self.schema.schema.violations(self.writer.request([])):
             wanted = f"{found.expected} at {found.pointer or 'the top'}"
             raise IncompleteError(f"no drawn request fits the document, which wants {wanted}")
@@ -49,7 +55,7 @@ class Catalog:
         shapes = self._allowed(
             [
                 self.tool,
-                *history_traits(self.writer, self.tool, has_images=self._has_images),
+                *history_traits(self.writer, self.tool, has_images=self.has_images),
                 *tool_traits(self.writer, self.tool),
                 *self.forms.own_traits(self.writer, self.tool),
             ]
@@ -60,7 +66,13 @@ class Catalog:
     def _encodings(self) -> Iterator[Trait]:
         yield Trait("one-mebibyte", "large-body", rewrite=_padded)
         ending = self.writer.items(Message.of("user", f"{PLAIN} {_HALF_EMOJI}"))
-        yield Trait("lone-surrogate", "refusable", ending=ending, rewrite=_with_lone_surrogate, is_alone=True)
+        yield Trait("lone-surrogate", "refusable", ending=ending, rewrite=_with_lone_surrogate)
+        wave = self.writer.items(Message.of("user", "é 🌊"), ASSISTANT)
+        yield Trait("escaped-json", "history", round=wave, rewrite=_escaped)
+        yield Trait("charset", "history", headers={"content-type": "application/json; charset=utf-8"})
+        # SDKs send one Accept header whatever the mode, and only `stream` decides the mode.
+        yield Trait("accept-json", "history", headers={"accept": "application/json"}, mode={"stream": True})
+        yield Trait("accept-events", "history", headers={"accept": "text/event-stream, application/json"}, mode={})
 
     def _allowed(self, traits: Sequence[Trait]) -> list[Trait]:
         return [self._adjusted(trait) for trait in traits if self.allows(trait)]
@@ -84,7 +96,7 @@ class Catalog:
             group = self.forms.groups.get(trait.name, group)
         if group == "listed" and trait.name in self.forms.stated_bounds and not self._is_stated_bound(trait):
             group = "inferred-bound"
-        return replace(trait, group=group, reserves=self.forms.reserves.get(trait.name, ()))
+        return replace(trait, group=group, reserves=self.forms.reserves.get(trait.name, trait.reserves))
 
     def _is_stated_bound(self, trait: Trait) -> bool:
         """Whether the document itself, without the profile's limits, has this trait's number as a bound."""
@@ -100,7 +112,7 @@ def pack(traits: Sequence[Trait], drawn_order: Sequence[Trait]) -> list[list[Tra
     request follows `drawn_order`, except that openings stay in the order in which they make sense.
     """
     packs: list[list[Trait]] = []
-    for trait in traits:
+    for trait in sorted(traits, key=lambda trait: not trait.slots):  # those that are hard to place go first
         with_room = (each for each in packs if _has_room(each, trait))
         if chosen := next(with_room, None):
             chosen.append(trait)

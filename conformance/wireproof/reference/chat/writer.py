@@ -66,7 +66,9 @@ def _usage(answer: Generation) -> Json:
 def _logprobs(turn: Turn) -> Json:
     if turn.fields.get("logprobs") is not True or turn.endpoint.dialect.metered:
         return {}
-    return {"logprobs": {"content": [{"token": "OK", "logprob": -0.1, "bytes": None, "top_logprobs": []}]}}
+    entry = {"token": "OK", "logprob": -0.1, "bytes": None}
+    alternatives = [dict(entry)] if turn.fields.get("top_logprobs") else []
+    return {"logprobs": {"content": [entry | {"top_logprobs": alternatives}]}}
 
 
 def _metadata(turn: Turn) -> Json:

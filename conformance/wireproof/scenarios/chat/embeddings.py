@@ -11,6 +11,8 @@ from wireproof.wire.values import as_dict, as_list
 PATH = "/embeddings"
 TEXT = "the sea"
 TWO_ALIKE = [TEXT, TEXT, "a tax return"]  # the two equal inputs show the order
+TOKEN_IDS = [[101, 102, 103], [104, 105]]  # as LangChain sends text by default
+BROKEN: list[Json] = [{}, {"input": ""}, {"input": []}, {"input": {"text": TEXT}}, {"input": TEXT, "dimensions": 0}]
 
 
 async def _embed(gateway: Gateway, fields: Json, kind: str = "valid", known: KnownLength | None = None) -> Reply:
@@ -27,7 +29,7 @@ def _first_vector(reply: Reply) -> list[object]:
 
 @scenario("embeddings.inputs", serves=["accepts.embeddings", "embeddings.*"], protocol="chat")
 async def inputs(gateway: Gateway) -> None:
-    """One string and a list, and then each `encoding_format` and fewer `dimensions`, which may be refused."""
+    """One string and a list, and then each option, token ids and broken inputs, which may be refused."""
     one, _ = await together(_embed(gateway, {"input": value}) for value in (TEXT, TWO_ALIKE))
     if not (length := len(_first_vector(one))):
         return
@@ -36,6 +38,8 @@ async def inputs(gateway: Gateway) -> None:
             _embed(gateway, {"input": TEXT, "encoding_format": "float"}, "optional"),
             _embed(gateway, {"input": TWO_ALIKE, "encoding_format": "base64"}, "optional", KnownLength(length)),
             _embed(gateway, {"input": TEXT, "dimensions": max(length // 2, 1)}, "optional"),
+            _embed(gateway, {"input": TOKEN_IDS}, "optional"),
+            *(_embed(gateway, fields, "invalid") for fields in BROKEN),
         ]
     )
 

@@ -9,14 +9,14 @@ from wireproof.wire.exchange import Context
 from wireproof.wire.values import as_text
 
 QUESTION = "Is JSON a data format? Be brief."
-_YES_OR_NO = {
+YES_OR_NO = {
     "type": "object",
     "properties": {"ok": {"type": "boolean"}},
     "required": ["ok"],
     "additionalProperties": False,
 }
 JSON_OBJECT = {"type": "json_object"}
-JSON_SCHEMA = {"type": "json_schema", "json_schema": {"name": "ok", "strict": True, "schema": _YES_OR_NO}}
+JSON_SCHEMA = {"type": "json_schema", "json_schema": {"name": "ok", "strict": True, "schema": YES_OR_NO}}
 
 
 @scenario(
@@ -58,7 +58,10 @@ async def several_choices(gateway: Gateway) -> None:
 @scenario("features.logprobs", serves="features.logprobs", protocol="chat")
 async def logprobs(gateway: Gateway) -> None:
     """Log probabilities, and then their alternatives under a JSON schema, where most tokens are impossible."""
-    plain, _ = await gateway.both(gateway.ask(logprobs=True), "logprobs", kind="optional")
+    requests = [gateway.ask(logprobs=True), gateway.ask(logprobs=True, top_logprobs=2, stream=True)]
+    plain, streamed = await together(gateway.send(request, "logprobs", kind="optional") for request in requests)
+    if plain.ok and not streamed.ok:
+        await gateway.send(gateway.ask(logprobs=True, stream=True), "logprobs", kind="optional")
     if plain.ok:
         constrained = gateway.ask(QUESTION, logprobs=True, top_logprobs=3, response_format=JSON_SCHEMA)
         await gateway.send(constrained, "logprobs with response_format", kind="optional")
@@ -95,5 +98,6 @@ async def developer_role(gateway: Gateway) -> None:
         {"role": "developer", "content": "Answer in English, and be brief."},
         {"role": "user", "content": ONE_WORD},
     ]
-    ask, context = gateway.ask(messages, max_tokens=1), Context(prompt_without=without.input_tokens)
+    ask = gateway.ask(messages, max_tokens=2)  # another cap, so that a faulty cache is not taken for a dropped message
+    context = Context(prompt_without=without.input_tokens)
     await gateway.both(ask, "developer role", kind="optional", context=context)

@@ -41,7 +41,7 @@ async def stop(gateway: Gateway) -> None:
 
 @scenario("limits.stop-across-tokens", serves="limits.stop-cuts-cleanly")
 async def stop_across_tokens(gateway: Gateway) -> None:
-    """Stops made from the model's own answer: one that spans two deltas, and one that only begins to match."""
+    """Stops made from the model's own answer: one across two deltas, one that only begins to match, one at once."""
     task = "Repeat exactly: red green blue black white pink"
     first = await gateway.send(gateway.write(task, cap=12, stream=True))
     deltas = [delta.text for delta in first.choices[0].deltas if delta.text] if first.ok and first.choices else []
@@ -50,7 +50,10 @@ async def stop_across_tokens(gateway: Gateway) -> None:
     context = Context(unstopped=first.text)
     spanning = gateway.write(task, cap=12, stops=(deltas[1].lstrip() + deltas[2],))
     never_met = gateway.write(task, cap=12, stops=(deltas[-1].lstrip() + "zq!",), stream=True)
-    await together([gateway.both(spanning, "stop", context=context), gateway.send(never_met, "stop", context=context)])
+    requests = [*(spanning | mode for mode in MODES), never_met]
+    if deltas[0].strip():
+        requests.append(gateway.write(task, cap=12, stops=(deltas[0].strip(),)))
+    await together(gateway.send(request, "stop", context=context) for request in requests)
 
 
 @scenario("limits.stop-while-reasoning", serves="limits.stop-spares-reasoning")

@@ -28,6 +28,7 @@ PLAIN, STREAMED = MODES
 NO_SUCH_ROUTE = (404, 405, 501)
 MODEL_REFUSED = (400, 403, 404)  # after these, another listed model may do better
 BODY_REFUSED = (400, 422)
+_TAKEN_FROM_LIST = "(The name came from the gateway's model list. If that list is wrong, give --model.)"
 
 
 class NotServedError(IncompleteError):
@@ -127,7 +128,10 @@ class _Preflight:
                 answering.append(gateway)
             elif control.status not in MODEL_REFUSED:
                 break
-        return Prepared(answering[:1]) if answering else await self._none_answered()
+        if answering:
+            return Prepared(answering[:1])
+        prepared = await self._none_answered()
+        return Prepared([], {model: f"{why} {_TAKEN_FROM_LIST}" for model, why in prepared.unavailable.items()})
 
     async def _learn(self, gateway: Gateway, control: Reply, models: ModelList) -> None:
         await probes.learn_features(gateway, control, models, self._session.settings.facts_for(gateway.model))

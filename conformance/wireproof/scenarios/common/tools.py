@@ -109,8 +109,9 @@ async def named(gateway: Gateway) -> None:
     """The choice names the tool that the model would not pick, which has no parameters."""
     options: Json = {"cap": ROOM, "tools": [WEATHER, CLOCK], "tool_choice": ToolChoice("required", (CLOCK.name,))}
     tempted = gateway.write(coached("What is the weather in Oslo?"), **options)
-    requests = [tempted, tempted | {"stream": True}, gateway.write(terse(), stream=True, **options)]
-    await together(force_call(gateway, request, "tools named") for request in requests)
+    _, (streamed, _) = await together(force_call(gateway, tempted | mode, "tools named") for mode in MODES)
+    if not _has_whole_calls(streamed):  # a small model may manage with less to imitate
+        await force_call(gateway, gateway.write(terse(), stream=True, **options), "tools named")
 
 
 @scenario("tools.none", serves="tools.*", needs="tools")
@@ -125,11 +126,12 @@ async def parallel(gateway: Gateway) -> None:
     """A question that needs two calls, left to the model, and then with one call at most."""
     messages = coached("What is the weather in Oslo and in Seoul? Call get_weather for both, and get_time.")
     tools = [WEATHER, CLOCK]
-    requests = [gateway.write(messages, cap=64, tools=tools, tool_choice=ToolChoice("auto"))]
+    several = gateway.write(messages, cap=64, tools=tools, tool_choice=ToolChoice("auto"))
+    requests = [several | mode for mode in MODES]
     single = gateway.write(messages, cap=ROOM, tools=tools, tool_choice=ToolChoice("required"), parallel_calls=False)
     if single.keys() <= RequestSchema(gateway.contract).fields.keys():
-        requests.append(single)
-    await together(gateway.both(request, "tools parallel") for request in requests)
+        requests.append(single | {"stream": True})
+    await together(gateway.send(request, "tools parallel") for request in requests)
 
 
 @scenario("tools.typed", serves="tools.arguments-fit")

@@ -2,14 +2,15 @@
 
 from msgspec import Struct
 
-from wireproof.conversation import Message, Tool
-from wireproof.live.gateway import ONE_WORD, Gateway, together
+from wireproof.conversation import Tool
+from wireproof.live.gateway import Gateway, together
 from wireproof.protocols.messages import COUNT_PATH
 from wireproof.reply import Reply
 from wireproof.rules.common.prompts import ShorterPrompt
 from wireproof.rules.messages.usage import SamePrompt, ShorterCount
+from wireproof.scenarios.common.prompts import lengthen_parts, send_shortest, write_rich, write_simple
 from wireproof.scenarios.common.refusals import with_authorization
-from wireproof.scenarios.common.tools import WEATHER, weather_turns
+from wireproof.scenarios.common.tools import WEATHER
 from wireproof.scenarios.registry import scenario
 from wireproof.wire.exchange import Context, Json
 from wireproof.wire.values import as_dict, as_int
@@ -73,27 +74,18 @@ async def _send(gateway: Gateway, request: Json, *details: Struct) -> Reply:
 
 @scenario("prompt.growth", serves=["prompt.all-used", "usage.cache-once", "count.near"], protocol="messages")
 async def prompt_growth(gateway: Gateway) -> None:
-    """One request, then the same with a system prompt, with one that is long enough to cache, and with a result."""
-    tools = [WEATHER] if "tools" in gateway.facts.features else []
-    request = gateway.write(cap=1, tools=tools)
-    shortest = await _send(gateway, request)
-    if not (shortest.ok and (counted := shortest.input_tokens)):
-        return
-    sends = [
-        _send(gateway, request | {"system": SENTENCE * 2}, ShorterPrompt("a system prompt", counted)),
-        _cache(gateway, request, ShorterPrompt("system blocks", counted)),
-    ]
-    if tools:
-        with_result = gateway.write([Message.of("user", ONE_WORD), *weather_turns()], cap=1, tools=tools)
-        sends.append(_send(gateway, with_result, ShorterPrompt("a call and its result", counted)))
-    await together(sends)
+    """One request, then the same with a longer system prompt, with longer turns, and with a prompt to cache."""
+    if shortest := await send_shortest(gateway, write_rich, write_simple):
+        shorter = ShorterPrompt("longer system blocks", shortest.input_tokens)
+        await together([lengthen_parts(gateway, shortest), _cache(gateway, shortest.request, shorter)])
 
 
 async def _cache(gateway: Gateway, request: Json, shorter: ShorterPrompt) -> Reply:
     """Send a long prompt twice, so that the second answer can come from the cache."""
-    request = request | {"system": [{"type": "text", "text": CACHEABLE, "cache_control": {"type": "ephemeral"}}]}
+    cached = {"type": "text", "text": CACHEABLE, "cache_control": {"type": "ephemeral"}}
+    request = request | {"system": [cached, {"type": "text", "text": request["system"]}]}
     first = await _send(gateway, request, shorter)
-    if not (first.ok and first.usage) or first.input_tokens == shorter.input_tokens:
+    if not (first.ok and first.usage) or first.input_tokens <= shorter.input_tokens:
         return first
     count = await gateway.send(_to_count(request), "long count", path=COUNT_PATH, kind="optional")
     known = SamePrompt(_counted(count), as_int(first.usage.native.get("input_tokens")), first.input_tokens)

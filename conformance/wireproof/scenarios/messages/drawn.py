@@ -8,6 +8,7 @@ from wireproof.wire.exchange import Json
 
 CACHED = {"cache_control": {"type": "ephemeral"}}  # a request may have four of these
 TEXT = {"type": "text", "text": PLAIN}
+DOCUMENT = {"type": "document", "source": {"type": "text", "media_type": "text/plain", "data": "It is mild."}}
 
 
 def _own_traits(writer: Writer, tool: Trait) -> list[Trait]:
@@ -23,6 +24,10 @@ def _text_forms(writer: Writer) -> list[Trait]:
         Trait("user-one-part", ending=[user | {"content": [TEXT]}]),
         Trait("cached-system", values={"/system": [TEXT | CACHED]}, variant_of="system-parts"),
         Trait("cached-user", ending=[user | {"content": [TEXT | CACHED]}], variant_of="user-one-part"),
+        Trait("null-cache-mark", "history", round=[user | {"content": [TEXT | {"cache_control": None}]}, assistant]),
+        Trait("no-stops", "history", values={"/stop_sequences": []}),
+        Trait("no-system-blocks", "history", values={"/system": []}),
+        Trait("text-document", "refusable", round=[user | {"content": [DOCUMENT, TEXT]}, assistant]),
         Trait("null-citations", "history", round=[user, sent_back]),
         Trait(
             "system-blocks-after-user",
@@ -45,9 +50,21 @@ def _tool_forms(writer: Writer, tool: Trait) -> list[Trait]:
     return [
         with_result("cached-result", "listed", {"content": "12 degrees"} | CACHED),
         with_result("result-without-content", "history", {}),
+        with_result("result-without-blocks", "history", {"content": []}),
         with_result("text-beside-result", "history", {"content": "12 degrees"}, TEXT),
         Trait("cached-tool", tools=[cached_tool | CACHED], requires=(tool,)),
         Trait("custom-type", "tool-schema", tools=[typed_tool | {"type": "custom"}], requires=(tool,)),
+    ]
+
+
+def _oddities(writer: Writer, tool: Trait) -> list[Trait]:
+    user, assistant = writer.items(USER, ASSISTANT)
+    unsigned = {"type": "thinking", "thinking": "One word will do.", "signature": ""}
+    redacted = {"type": "redacted_thinking", "data": "bm9uZQ=="}
+    return [
+        Trait("foreign-thinking", round=[user, assistant | {"content": [unsigned, redacted, TEXT]}]),
+        Trait("budget-past-cap", values={"/thinking": {"type": "enabled", "budget_tokens": 1024}}),
+        Trait("assistant-last", ending=[user, assistant]),
     ]
 
 
@@ -63,14 +80,18 @@ FORMS = ProtocolForms(
         "two-system-first",  # the codec joins them
         "system-after-assistant",  # a system turn belongs between the user's and the assistant's
         "*-after-system",
+        "empty-system",
         "empty-user",
         "empty-assistant",
+        "blank-assistant",
+        "accept-events",  # it would take a request of its own
         "empty-arguments",  # a call's input is an object, not text
         "cut-off-arguments",
         "*.is_error=true",  # error-result has it
         "*.ttl=*",  # it changes the price
     ),
-    most_valid=14,
+    own_oddities=_oddities,
+    second_modes=1,
     most_invalid=116,
-    most_let_through=10,
+    most_oddities_let_through=1,
 )

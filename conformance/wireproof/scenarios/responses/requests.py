@@ -1,10 +1,17 @@
 """The request fields of Responses, and what agents such as Codex send."""
 
-from wireproof.conversation import OutputFormat, Tool, ToolChoice
+from wireproof.conversation import Message, OutputFormat, Tool, ToolChoice
 from wireproof.live.gateway import ONE_WORD, Gateway, together
-from wireproof.rules.common.prompts import ShorterPrompt
 from wireproof.rules.responses.objects import ENCRYPTED_REASONING
-from wireproof.scenarios.common.prompts import FILLER
+from wireproof.scenarios.common.prompts import (
+    BRIEF,
+    Part,
+    lengthen_parts,
+    rich_turns,
+    send_shortest,
+    write_simple,
+    write_with_tools,
+)
 from wireproof.scenarios.common.tools import CLOCK, ROOM, WEATHER, coached
 from wireproof.scenarios.registry import scenario
 from wireproof.wire.exchange import Context, Json
@@ -34,19 +41,21 @@ def message(role: str, text: str) -> Json:
     "responses.instructions", serves=["prompt.all-used", "accepts.valid-requests"], protocol="responses", quick=True
 )
 async def instructions(gateway: Gateway) -> None:
-    """The least cap with `stream: false`, and then the same with `instructions` and with a developer message."""
-    request = gateway.ask([message("user", ONE_WORD)], stream=False)
+    """The least request that the contract allows. And one whose instructions and turns are then made longer."""
     least_cap = gateway.protocol.least_cap
-    first = await gateway.send(request | {gateway.protocol.cap_field: least_cap}, f"cap of {least_cap}")
-    longer: dict[str, Json] = {
-        "instructions": {"instructions": FILLER, "stream": True},
-        "a developer message": {"input": [message("developer", FILLER), *request["input"]]},
-    }
-    sends = []
-    for part, fields in longer.items():
-        context = Context().with_details(ShorterPrompt(part, first.input_tokens)) if first.input_tokens else Context()
-        sends.append(gateway.send(request | fields, f"with {part}", context=context))
-    await together(sends)
+    least = gateway.write() | {"input": ONE_WORD, gateway.protocol.cap_field: least_cap, "stream": False}
+    await together([gateway.send(least, f"string input with a cap of {least_cap}"), _lengthen(gateway)])
+
+
+async def _lengthen(gateway: Gateway) -> None:
+    if shortest := await send_shortest(gateway, _write_with_instructions, write_simple):
+        await lengthen_parts(gateway, shortest)
+
+
+def _write_with_instructions(gateway: Gateway, part: Part) -> Json:
+    fields = {"instructions": part("`instructions`", BRIEF), "stream": True}
+    developer = Message.of("developer", part("developer message", BRIEF))
+    return write_with_tools(gateway, [developer, *rich_turns(gateway, part)]) | fields
 
 
 @scenario("responses.text-format", serves="features.response-format", protocol="responses")

@@ -21,6 +21,8 @@ SETTINGS: Json = {
     "prompt_cache_key": "wireproof",
     "metadata": {"purpose": "conformance"},
     "text": {},
+    "previous_response_id": None,
+    "tools": [],
 }
 
 
