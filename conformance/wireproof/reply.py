@@ -128,6 +128,8 @@ class Reply:
         words = as_text(self.error.get("message"))
         if not words and not self.refused:
             words = self.failure
+        if not words and not self.whole:
+            words = self.exchange.detail
         if not words and not self.ok:
             words = self.body[:120].decode(errors="replace")
         return " ".join(f"{self.status or ''} {self.code[:60]} {words[:160]}".split())
