@@ -19,7 +19,7 @@ from wireproof.generate.drawing import default_packs
 from wireproof.generate.invalid import break_each
 from wireproof.reference.admission import KEY
 from wireproof.reference.gateway import Reference
-from wireproof.scenarios.common.generated import load_catalog
+from wireproof.scenarios.common.drawn import load_catalog
 from wireproof.serving import Outgoing, serve
 
 FIRST_TOKEN, PER_TOKEN = 0.3, 0.01  # seconds
