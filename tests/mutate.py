@@ -125,17 +125,23 @@ def apply(mutant):
     tree = Mutation(mutant).visit(ast.parse(mutant.path.read_text()))
     statement = ast.fix_missing_locations(tree).body[mutant.statement]
     if not isinstance(statement, ast.FunctionDef):
-        name, value = name_of(statement), eval(ast.unparse(statement.value), vars(module))
-        if isinstance(value, dict):
-            vars(module)[name].update(value)
-        else:
-            vars(module)[name] = value
+        for later in tree.body[mutant.statement :]:  # a table may hold the changed value
+            if isinstance(later, ast.Assign | ast.AnnAssign) and name_of(later):
+                assign(module, name_of(later), eval(ast.unparse(later.value), vars(module)))
         return
     compiled = compile(tree, str(mutant.path), "exec")
     changed = {(code.co_qualname, code.co_firstlineno): code for code in code_objects(compiled)}
     for function in gc.get_objects():
         if type(function) is FunctionType and function.__globals__ is vars(module):
             function.__code__ = changed[function.__code__.co_qualname, function.__code__.co_firstlineno]
+
+
+def assign(module, name, value):
+    """A table is changed in place, since other modules have imported it."""
+    if isinstance(value, dict):
+        vars(module)[name].update(value)
+    else:
+        vars(module)[name] = value
 
 
 def name_of(statement):

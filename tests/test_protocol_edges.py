@@ -24,7 +24,17 @@ from test_rule_edges import (
     usage,
     with_call_id,
 )
-from wireproof.conversation import NO_CAP, Message, OutputFormat, Reasoning, Text, Tool, ToolCall, ToolResult
+from wireproof.conversation import (
+    NO_CAP,
+    Message,
+    OutputFormat,
+    Reasoning,
+    Text,
+    Tool,
+    ToolCall,
+    ToolChoice,
+    ToolResult,
+)
 from wireproof.protocols import identify
 from wireproof.rules.common.prompts import ShorterPrompt
 from wireproof.rules.messages.usage import SamePrompt, ShorterCount
@@ -117,9 +127,9 @@ def reasoning(**fields):
     return response(output=[item, responses.message("Hi")], ask={"include": ["reasoning.encrypted_content"]})
 
 
-def error_event():
+def error_event(*following):
     created = responses.text_events()[0]
-    return responses.stream_of([created, {"type": "error", "code": "server_error", "message": "No."}])
+    return responses.stream_of([created, {"type": "error", "code": "server_error", "message": "No."}, *following])
 
 
 SERVER_ERROR = {"code": "server_error", "message": "No."}
@@ -164,6 +174,11 @@ RESPONSES = {
     "an unknown event, unnamed": ("events.named", PASS, with_names(text_stream(*range(8)), "vendor.note")),
     "a store that was forbidden": ("echo.state", FAIL, response(store=True, ask={"store": False})),
     "a store that is not offered": ("echo.state", SKIP, response(store=False, ask={"store": True})),
+    "an error and a success": ("lifecycle.error-then-failed", FAIL, error_event(responses.text_events()[-1])),
+    "an error and no output": ("sums.final-not-empty", SKIP, error_event(responses.text_events()[-1])),
+    "two items with an id each": ("items.ids-distinct", PASS, reasoning(encrypted_content="sealed")),
+    "a continuation without a count": ("state.previous-used", OPEN, knowing(counted(0, 0), Continued(3))),
+    "reasoning that no one asked for": ("reasoning.encrypted", SKIP, replace(reasoning(), request=response().request)),
 }
 
 
@@ -249,6 +264,11 @@ MESSAGES = {
         "finish.sequence-key",
         PASS,
         messages.exchange([messages.start(), ENDING_WITHOUT_STOP, messages.STOP]),
+    ),
+    "a 500 of the wrong type": (
+        "errors.type-status",
+        FAIL,
+        messages.exchange({"type": "error", "error": {"type": "not_found_error", "message": "No."}}, status=500),
     ),
 }
 
@@ -373,6 +393,25 @@ RELAY = {
     "reasoning tokens lost on Responses": ("relay.usage-details", FAIL, relayed(in_responses(0), reasoned(1))),
     "a client that got no stream": ("relay.frames-as-they-come", OPEN, relayed(said("abcdefgh"), paced(0, 2), "paced")),
     "one that never reached it": ("body.schema", FAIL, replace(irregular(said(object="other")), upstream=())),
+    "a lost tool": ("relay.request-intact", FAIL, relayed(asked(tools=[Tool("f")]), asked())),
+    "a tool's description": ("relay.request-intact", PASS, relayed(*[asked(tools=[Tool("f", SCHEMA, "Finds.")])] * 2)),
+    "auto, spelled out": (
+        "relay.request-intact",
+        PASS,
+        relayed(asked(tools=[Tool("f")]), asked(tools=[Tool("f")], tool_choice=ToolChoice("auto"))),
+    ),
+    "a changed temperature": ("relay.request-intact", FAIL, relayed(asked(temperature=0), asked(temperature=1))),
+    "a tool that is not strict": ("relay.details-forwarded", SKIP, relayed(*[asked(tools=[Tool("f", SCHEMA)])] * 2)),
+    "a budget as an effort": ("relay.details-forwarded", PASS, relayed(thinks(1024), asked(**LOW))),
+    "a lost call": ("relay.answer-intact", FAIL, relayed(said(None, "tool_calls"), with_call_id("call_a"))),
+    "a filter that is hidden": ("relay.refusal-returned", FAIL, relayed(said(), said("Hi", "content_filter"))),
+    "a refusal as such": ("relay.refusal-returned", PASS, relayed(*[refusing("No.", "stop")] * 2)),
+    "an answer meant to be out of bounds": (
+        "body.schema",
+        SKIP,
+        knowing(relayed(said(object="other"), said()), Scripted(is_out_of_bounds=True)),
+    ),
+    "a text cut short of its cap": ("relay.answer-intact", FAIL, relayed(said("Hi", "length"), said("Hi there"))),
 }
 
 
@@ -432,6 +471,13 @@ COMMON = {
         SKIP,
         probe(refused(500), "after-abandon", confirming=True),
     ),
+    "a trial that keeps failing": (
+        "errors.no-repeated-failure",
+        OPEN,
+        probe(refused(500), confirming=True, trial=True),
+    ),
+    "a request that does": ("errors.no-repeated-failure", FAIL, probe(refused(500), confirming=True)),
+    "a refusal with any code": ("refuses.malformed", PASS, denied(400)),
 }
 EDGES = RESPONSES | MESSAGES | RELAY | COMMON
 
@@ -478,3 +524,16 @@ def test_a_relays_finding_points_at_the_text_that_was_lost():
 def test_a_bare_response_with_the_wrong_object_is_still_judged_as_one():
     exchange = replace(response(object="Response", error=None), request=None)
     assert list(outcomes_of(exchange).failed) == ["response.schema"]
+
+
+def test_an_item_that_is_done_twice_is_reported():
+    item = {"type": "reasoning", "id": "rs_1", "summary": []}
+    created, *_, completed = responses.text_events()
+    steps = [
+        {"type": f"response.output_item.{step}", "output_index": 0, "item": item} for step in ("added", "done", "done")
+    ]
+    assert outcome("items.done-is-last", responses.stream_of([created, *steps, completed])) == FAIL
+
+
+def test_message_stop_alone_is_no_message():
+    assert outcome("events.start-first", messages.exchange([messages.STOP])) == FAIL
