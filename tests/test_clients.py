@@ -127,10 +127,8 @@ def test_a_finding_that_was_never_measured_is_judged_by_its_rule():
 @pytest.mark.parametrize(
     ("oddity", "protocol", "client", "words"),
     [
-        ("byte-order-mark", "chat", "openai-python", "byte order mark"),
         ("refuses-features", "chat", "opencode", "refuses stream_options"),
         ("takes-no-tools", "chat", "langchain", "refuses tools"),
-        ("service-gemini", "chat", "langchain", "extra_content"),
         ("messages-unknown-types", "messages", "vercel-ai", "a type that the protocol lacks"),
         ("responses-refuses-namespaces", "responses", "codex", "as codex sends it"),
     ],
@@ -141,6 +139,13 @@ async def test_legal_behaviour_can_break_a_client_and_leave_the_verdict_alone(od
     assert row(report, client, protocol).outcome == "breaks"
     assert words in " ".join(row(report, client, protocol).reasons)
     assert report.gate.exit_code == 1
+
+
+async def test_a_byte_order_mark_is_a_risk_for_a_client_that_loses_the_first_event():
+    report = await run("byte-order-mark")
+    assert report.verdict == "conformant"
+    assert row(report, "openai-python").outcome == "at_risk"
+    assert row(report, "openai-node").outcome == "works"
 
 
 async def test_a_refused_field_breaks_only_the_clients_that_send_it():
@@ -158,12 +163,12 @@ async def test_a_client_is_untested_until_a_tool_call_was_streamed():
 async def test_a_client_is_untested_if_a_rule_that_matters_to_it_was_left_out():
     report = await run("no-role", ignore=("chunks.role-present",))
     assert row(report, "openai-node").outcome == "untested"
-    assert row(report, "langchain").outcome == "works"
+    assert row(report, "vercel-ai").outcome == "works"
 
 
 async def test_a_waiver_does_not_make_a_client_work():
     waivers = (Waiver(rule="chunks.role-present", reason="known", expires=date(2999, 1, 1)),)
-    assert (await run("no-role", waivers=waivers, clients=("langchain",))).gate.exit_code == 0
+    assert (await run("no-role", waivers=waivers, clients=("vercel-ai",))).gate.exit_code == 0
     report = await run("no-role", waivers=waivers, clients=("openai-node",))
     assert report.gate.exit_code == 1
     assert report.gate.client_problems[0].startswith("openai-node breaks on chat: chunks.role-present")

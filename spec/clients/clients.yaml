@@ -72,7 +72,7 @@ refusal_rules:
   - accepts.stop
   - accepts.echoed-reasoning
   - errors.no-repeated-failure
-ordinary_requests: [preflight*, control*, chat.*, tools.round-trip*result, tools.parallel*, stream.pace*, concurrency.streams*]
+ordinary_requests: [preflight*, control*, chat.*, tools.round-trip*result, stream.pace*, concurrency.streams*]
 
 # These cases use options that the measured clients do not send unasked, so what only they show is a risk at most.
 unusual_requests: [features.n*, features.logprobs*, generated.*, tools.cut*]

@@ -21,7 +21,7 @@ from tasks import effect_of, tasks_for
 from variations import framings, variations
 
 from wireproof.clients.catalog import clients_on
-from wireproof.clients.measurements import FINE, Heading, Sign, Trial, heading_for, path_for, trials_for
+from wireproof.clients.measurements import FINE, Effect, Heading, Sign, Trial, heading_for, path_for, trials_for
 from wireproof.clients.observations import traits_of_body
 from wireproof.conversation import ToolCall, ToolResult
 from wireproof.engine.examine import CLIENT
@@ -155,6 +155,9 @@ class Bench:
             again = effect_of(task, clean.result, await self._run(client, task, gateway, timeout))
             if not has_failed(gateway.served):  # it was right to report a failure that passed
                 return again
+        *earlier, last = gateway.served
+        if effect.kind == "raises" and earlier and not last.is_changed and Reply(last.exchange).refused:
+            return Effect("raises", "sends back a turn that a strict gateway refuses", is_conditional=True)
         return effect
 
     async def effect_on(self, client, subject, provoking):
@@ -170,7 +173,7 @@ class Bench:
                 continue
             if effect := await self._effect_in_task(client, task, subject.fault, clean, rehearsed):
                 if task.repeats in provoking and effect.is_harm:  # it has borne the same fault without this option
-                    effect = replace(effect, is_optional=True)
+                    effect = replace(effect, is_conditional=True)
                 if effect.is_grave:
                     return effect
                 effects.append(effect)

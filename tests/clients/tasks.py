@@ -39,7 +39,7 @@ class Task:
     @property
     def is_optional(self):
         """Whether it uses an option that most applications do without."""
-        return bool(self.stop or self.choice)
+        return bool(self.stop or self.choice or self.reasoning)
 
 
 TASKS = [

@@ -17,7 +17,7 @@ class Effect(Struct, frozen=True, array_like=True):
 
     kind: Literal["fine", "misreports", "corrupts", "hangs", "raises"]
     how: str = ""  # a phrase that follows the client's name
-    is_optional: bool = False  # it came only with an option that most applications do without
+    is_conditional: bool = False  # it needs an option that most applications do without, or a strict gateway
 
     @property
     def is_harm(self) -> bool:
@@ -25,7 +25,7 @@ class Effect(Struct, frozen=True, array_like=True):
 
     @property
     def is_grave(self) -> bool:
-        return self.kind not in ("fine", "misreports") and not self.is_optional
+        return self.kind not in ("fine", "misreports") and not self.is_conditional
 
 
 FINE = Effect("fine")

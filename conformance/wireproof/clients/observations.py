@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 
 from wireproof.clients.measurements import heading_for
 from wireproof.clients.oddities import oddities
-from wireproof.reply import Reply
+from wireproof.reply import UNAVAILABLE, Reply
 from wireproof.rules.common.answers import Excused
 from wireproof.wire.exchange import Intent
 from wireproof.wire.values import as_dict, as_text
@@ -20,7 +20,7 @@ BLAMED = "blamed "  # a refusal names it
 REFUSED = "refused "  # it was in one of our own requests, and the refusal names no trait
 IMITATION = "like."  # before a client's id, this makes the id of the case that imitates it
 DRAWN = "generated."  # begins the ids of cases whose requests vary so much that a refusal points at no trait
-BAD_REQUEST = (400, 422)
+REFUSES_A_TRAIT = (400, 422, 500, 501)  # a status that passes is followed by an answer, which clears the trait
 LONGEST_REFUSAL = 2000  # bytes that are searched for a trait's name
 _TOOL_TYPE = "tools of the type "
 _TOOLS_WITHOUT_EFFORT = "tools at the model's default reasoning effort"
@@ -91,9 +91,9 @@ def _of_refusal(reply: Reply) -> tuple[str, ...]:
     intent = reply.intent
     if intent and intent.kind == "scripted":
         return ()
-    if intent and _is_imitation(intent) and not (reply.failure or intent.context.read(Excused)):
+    if intent and _is_imitation(intent) and reply.status not in UNAVAILABLE and not intent.context.read(Excused):
         return (BLAMED + intent.cause,)
-    if reply.status not in BAD_REQUEST:
+    if reply.status not in REFUSES_A_TRAIT:
         return ()
     traits = _worth_noting(reply.protocol.name, traits_of_body(reply), intent is not None)
     if _TOOLS_WITHOUT_EFFORT in traits:
