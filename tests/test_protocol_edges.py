@@ -179,6 +179,7 @@ RESPONSES = {
     "two items with an id each": ("items.ids-distinct", PASS, reasoning(encrypted_content="sealed")),
     "a continuation without a count": ("state.previous-used", OPEN, knowing(counted(0, 0), Continued(3))),
     "reasoning that no one asked for": ("reasoning.encrypted", SKIP, replace(reasoning(), request=response().request)),
+    "a fetch as it was answered": ("state.fetched", PASS, knowing(response(), Fetched("resp_1", "Hi"))),
 }
 
 
