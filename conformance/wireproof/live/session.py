@@ -49,6 +49,7 @@ class SendOptions:
     paced: bool = True
     abandon: bool = False  # hang up as soon as the model has begun to write
     slot: bool = True  # whether it waits for, and holds, one of the concurrent slots
+    is_likely_refused: bool = False  # it waits with the invalid requests, which are soon over
     stall: float = 0  # extra seconds that it is meant to take
     timeout: float = math.inf  # seconds, if it deserves less than the run's timeout
     spare_tokens: int = 0  # reserved beyond its cap, for a request that tests whether caps hold
