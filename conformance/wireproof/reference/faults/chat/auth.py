@@ -3,13 +3,7 @@
 import re
 
 from wireproof.reference.faults.chat import fault
-from wireproof.reference.faults.moves import (
-    accept,
-    only,
-    put,
-    refused,
-    sent,
-)
+from wireproof.reference.faults.moves import accept, only, put, refused, sent
 from wireproof.reference.turn import Turn
 
 

@@ -3,16 +3,7 @@
 import time
 
 from wireproof.reference.faults.chat import fault
-from wireproof.reference.faults.moves import (
-    GONE,
-    header,
-    nth,
-    only,
-    plain,
-    put,
-    rewrite,
-    sent,
-)
+from wireproof.reference.faults.moves import GONE, header, nth, only, plain, put, rewrite, sent
 from wireproof.reference.turn import Turn
 
 MESSAGE = "choices/*/message"

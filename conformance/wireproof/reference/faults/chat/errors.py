@@ -3,14 +3,7 @@
 import hashlib
 
 from wireproof.reference.faults.chat import fault
-from wireproof.reference.faults.moves import (
-    nth,
-    only,
-    put,
-    refuse,
-    refused,
-    sent,
-)
+from wireproof.reference.faults.moves import nth, only, put, refuse, refused, sent
 from wireproof.reference.faults.registry import Change
 from wireproof.reference.turn import Turn, frame
 

@@ -1,14 +1,7 @@
 """Faults in turning a bad request away: it is answered, or refused with the wrong status or code."""
 
 from wireproof.reference.faults.chat import fault
-from wireproof.reference.faults.moves import (
-    GONE,
-    accept,
-    only,
-    put,
-    refuse,
-    refused,
-)
+from wireproof.reference.faults.moves import GONE, accept, only, put, refuse, refused
 from wireproof.reference.faults.registry import Change
 from wireproof.reference.turn import Turn
 
@@ -19,6 +12,11 @@ def _status(status: int) -> Change:
 
 def _as_catalog(turn: Turn) -> None:
     turn.refusal, turn.operation = None, "models"
+
+
+def _accepts(name: str, rule: str, text: str, profile: str = "", *, needs: str = "", cases: str) -> None:
+    """A fault that answers a request which would have been refused with this text."""
+    fault(name, rule, "admit", only(refused(text), accept), profile, needs, cases)
 
 
 fault(
@@ -50,81 +48,21 @@ fault(
     only(refused("invalid_json"), put("error/code", GONE)),
     cases="errors.bodies",
 )
-fault("any-role", "refuses.broken-messages", "admit", only(refused("/role"), accept), cases="generated.invalid")
-fault("any-later-role", "refuses.broken-messages", "admit", only(refused("/1/role"), accept), cases="generated.invalid")
-fault(
-    "any-later-tool-name",
-    "refuses.tool-limits",
-    "admit",
-    only(refused("/tools/1/function/name"), accept),
-    cases="generated.invalid",
-)
-fault("any-temperature", "refuses.malformed", "admit", only(refused("/temperature"), accept), cases="generated.invalid")
-fault(
-    "any-model",
-    "refuses.unknown-model",
-    "admit",
-    only(refused("model_not_found"), accept),
-    "openai",
-    cases="errors.unknown-model",
-)
-fault("default-model", "refuses.missing-model", "admit", only(refused("/model"), accept), cases="generated.invalid")
-fault(
-    "chats-with-embedder",
-    "refuses.embedding-model",
-    "admit",
-    only(refused("model_not_chat"), accept),
-    cases="errors.embedding-model",
-)
-fault(
-    "drops-tools",
-    "refuses.unsupported-tools",
-    "admit",
-    only(refused("tools_not_supported"), accept),
-    cases="tools.unsupported",
-)
-fault("any-effort", "refuses.bad-effort", "admit", only(refused("effort"), accept), cases="reasoning.efforts")
-fault("129-tools", "refuses.tool-limits", "admit", only(refused("128 at most"), accept), cases="generated.invalid")
-fault(
-    "cuts-long-input",
-    "refuses.long-input",
-    "admit",
-    only(refused("input_too_long"), accept),
-    needs="long-input",
-    cases="errors.long-input",
-)
-fault(
-    "zero-cap",
-    "refuses.zero-cap",
-    "admit",
-    only(refused("/max_tokens needs minimum"), accept),
-    "subq",
-    cases="generated.invalid",
-)
-fault(
-    "cap-past-window",
-    "refuses.huge-cap",
-    "admit",
-    only(refused("context_length"), accept),
-    "subq",
-    cases="limits.window",
-)
-fault(
-    "17-pairs",
-    "refuses.metadata-limits",
-    "admit",
-    only(refused("maxProperties"), accept),
-    "subq",
-    cases="metadata.refused",
-)
-fault(
-    "nested-metadata",
-    "refuses.metadata-values",
-    "admit",
-    only(refused("/metadata/k needs boolean"), accept),
-    "subq",
-    cases="metadata.refused",
-)
+_accepts("any-role", "refuses.broken-messages", "/role", cases="generated.invalid")
+_accepts("any-later-role", "refuses.broken-messages", "/1/role", cases="generated.invalid")
+_accepts("any-later-tool-name", "refuses.tool-limits", "/tools/1/function/name", cases="generated.invalid")
+_accepts("any-temperature", "refuses.malformed", "/temperature", cases="generated.invalid")
+_accepts("any-model", "refuses.unknown-model", "model_not_found", "openai", cases="errors.unknown-model")
+_accepts("default-model", "refuses.missing-model", "/model", cases="generated.invalid")
+_accepts("chats-with-embedder", "refuses.embedding-model", "model_not_chat", cases="errors.embedding-model")
+_accepts("drops-tools", "refuses.unsupported-tools", "tools_not_supported", cases="tools.unsupported")
+_accepts("any-effort", "refuses.bad-effort", "effort", cases="reasoning.efforts")
+_accepts("129-tools", "refuses.tool-limits", "128 at most", cases="generated.invalid")
+_accepts("cuts-long-input", "refuses.long-input", "input_too_long", needs="long-input", cases="errors.long-input")
+_accepts("zero-cap", "refuses.zero-cap", "/max_tokens needs minimum", "subq", cases="generated.invalid")
+_accepts("cap-past-window", "refuses.huge-cap", "context_length", "subq", cases="limits.window")
+_accepts("17-pairs", "refuses.metadata-limits", "maxProperties", "subq", cases="metadata.refused")
+_accepts("nested-metadata", "refuses.metadata-values", "/metadata/k needs boolean", "subq", cases="metadata.refused")
 fault(
     "dots-in-tool-names",
     "refuses.tool-limits",

@@ -1,12 +1,7 @@
 """Faults in keeping to caps and stop sequences."""
 
 from wireproof.reference.faults.chat import fault
-from wireproof.reference.faults.moves import (
-    ignore,
-    only,
-    sent,
-    streamed,
-)
+from wireproof.reference.faults.moves import ignore, only, sent, streamed
 from wireproof.reference.turn import Turn
 
 

@@ -1,13 +1,7 @@
 """Faults in optional request fields, reasoning and metadata."""
 
 from wireproof.reference.faults.chat import fault
-from wireproof.reference.faults.moves import (
-    GONE,
-    ignore,
-    only,
-    put,
-    sent,
-)
+from wireproof.reference.faults.moves import GONE, ignore, only, put, sent
 
 fault(
     "ignores-effort-none",

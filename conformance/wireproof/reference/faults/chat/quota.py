@@ -3,13 +3,7 @@
 import time
 
 from wireproof.reference.faults.chat import fault
-from wireproof.reference.faults.moves import (
-    GONE,
-    header,
-    only,
-    plain,
-    put,
-)
+from wireproof.reference.faults.moves import GONE, header, only, plain, put
 from wireproof.reference.turn import Turn
 
 

@@ -2,11 +2,13 @@
 
 from wireproof.reference import admission
 from wireproof.reference.faults.chat import fault
-from wireproof.reference.faults.moves import (
-    only,
-    refuse,
-    sent,
-)
+from wireproof.reference.faults.moves import only, refuse, sent
+
+
+def _refuses(name: str, rule: str, text: str, profile: str = "", *, needs: str = "", cases: str) -> None:
+    """A fault that refuses valid requests that hold this text."""
+    fault(name, rule, "admit", only(sent(text), refuse()), profile, needs, cases)
+
 
 fault(
     "no-catalog",
@@ -31,82 +33,18 @@ fault(
     only(sent('"seed"'), refuse(422)),
     cases="errors.unlisted-fields",
 )
-fault(
-    "refuses-temperature-two",
-    "accepts.valid-requests",
-    "admit",
-    only(sent('"temperature":2'), refuse()),
-    "openai",
-    cases="generated.valid",
-)
-fault(
-    "refuses-system-parts",
-    "accepts.valid-requests",
-    "admit",
-    only(sent('"system","content":['), refuse()),
-    cases="generated.valid",
-)
-fault(
-    "refuses-second-turn",
-    "accepts.tools",
-    "admit",
-    only(sent('OK"},{"role":"assistant","content":null'), refuse()),
-    cases="tools.round-trip",
-)
-fault("refuses-data-uri", "accepts.images", "admit", only(sent("Name the colour"), refuse()), cases="images.inline")
-fault("refuses-input-list", "accepts.embeddings", "admit", only(sent('"input":['), refuse()), cases="embeddings.inputs")
-fault(
-    "refuses-huge-cap",
-    "accepts.huge-cap",
-    "admit",
-    only(sent('"max_tokens":1000000000'), refuse()),
-    cases="limits.huge-cap",
-)
-fault("refuses-128-tools", "accepts.tool-limits", "admit", only(sent('"t127"'), refuse()), cases="tools.limits")
-fault(
-    "refuses-listed-effort",
-    "accepts.listed-efforts",
-    "admit",
-    only(sent('"reasoning_effort":"high"'), refuse()),
-    cases="reasoning.efforts",
-)
-fault(
-    "refuses-byok-label",
-    "accepts.byok",
-    "admit",
-    only(sent("@reference:"), refuse()),
-    needs="byok-model",
-    cases="byok.named",
-)
-fault(
-    "refuses-stop", "accepts.stop", "admit", only(sent('"stop":'), refuse()), "subq", cases="limits.stop-across-tokens"
-)
-fault("refuses-text-file", "accepts.files", "admit", only(sent("text/plain"), refuse()), "subq", cases="files.inline")
-fault(
-    "refuses-file-id",
-    "accepts.file-id",
-    "admit",
-    only(sent("file_id"), refuse()),
-    "subq",
-    needs="file-id",
-    cases="files.uploaded",
-)
-fault(
-    "refuses-null-metadata",
-    "accepts.metadata",
-    "admit",
-    only(sent('"metadata":null'), refuse()),
-    "subq",
-    cases="metadata.empty",
-)
-fault(
-    "refuses-store", "accepts.store-false", "admit", only(sent('"store":false'), refuse()), "subq", cases="storage.off"
-)
-fault(
-    "refuses-echoed-reasoning",
-    "accepts.echoed-reasoning",
-    "admit",
-    only(sent("reasoning_content"), refuse()),
-    "subq",
-    cases="reasoning.echoed",
-)
+_refuses("refuses-temperature-two", "accepts.valid-requests", '"temperature":2', "openai", cases="generated.valid")
+_refuses("refuses-system-parts", "accepts.valid-requests", '"system","content":[', cases="generated.valid")
+_refuses("refuses-second-turn", "accepts.tools", 'OK"},{"role":"assistant","content":null', cases="tools.round-trip")
+_refuses("refuses-data-uri", "accepts.images", "Name the colour", cases="images.inline")
+_refuses("refuses-input-list", "accepts.embeddings", '"input":[', cases="embeddings.inputs")
+_refuses("refuses-huge-cap", "accepts.huge-cap", '"max_tokens":1000000000', cases="limits.huge-cap")
+_refuses("refuses-128-tools", "accepts.tool-limits", '"t127"', cases="tools.limits")
+_refuses("refuses-listed-effort", "accepts.listed-efforts", '"reasoning_effort":"high"', cases="reasoning.efforts")
+_refuses("refuses-byok-label", "accepts.byok", "@reference:", needs="byok-model", cases="byok.named")
+_refuses("refuses-stop", "accepts.stop", '"stop":', "subq", cases="limits.stop-across-tokens")
+_refuses("refuses-text-file", "accepts.files", "text/plain", "subq", cases="files.inline")
+_refuses("refuses-file-id", "accepts.file-id", "file_id", "subq", needs="file-id", cases="files.uploaded")
+_refuses("refuses-null-metadata", "accepts.metadata", '"metadata":null', "subq", cases="metadata.empty")
+_refuses("refuses-store", "accepts.store-false", '"store":false', "subq", cases="storage.off")
+_refuses("refuses-echoed-reasoning", "accepts.echoed-reasoning", "reasoning_content", "subq", cases="reasoning.echoed")

@@ -1,10 +1,7 @@
 """Faults in token counts."""
 
 from wireproof.reference.faults.chat import fault
-from wireproof.reference.faults.moves import (
-    GONE,
-    put,
-)
+from wireproof.reference.faults.moves import GONE, put
 from wireproof.reference.turn import Turn
 
 
