@@ -151,6 +151,7 @@ async def test_a_byte_order_mark_is_a_risk_for_a_client_that_loses_the_first_eve
 async def test_a_refused_field_breaks_only_the_clients_that_send_it():
     report = await run("service-openai-reasoning")
     assert row(report, "opencode").outcome == "breaks"
+    assert row(report, "vercel-ai").outcome == "at_risk"
     assert row(report, "langchain").outcome == "works"
 
 

@@ -7,6 +7,8 @@ clients:
       - {rules: [tools.finish], how: passes on a reason for the end that hand-written tool loops misread}
       - {rules: [usage.total-is-sum, usage.details-within-totals], how: gives wrong token counts}
       - &untyped {rules: [accepts.valid-requests], requests: ["*user-without-type"], outcome: breaks, how: gets an error}
+      # A finding does not say which events lack the field, and servers that omit this one omit it from all.
+      - {rules: [events.schema], places: [frame /content_index], kinds: [missing], outcome: breaks, how: raises in `.stream()`}
       - {rules: [features.n, features.logprobs], how: gives less than was asked for}
       - {rules: [usage.only-when-asked], how: "passes on a chunk that has no `choices[0]`"}
   - {id: openai-node, title: OpenAI's Node SDK, protocols: [chat, responses], expected: *passed-on}
@@ -19,11 +21,12 @@ clients:
   - id: vercel-ai
     title: Vercel's AI SDK
     protocols: [chat, responses, messages]
+    cap_field: max_tokens
     expected:
       - {rules: [auth.either-header], requests: ["*key in x-api-key"], outcome: breaks, how: is refused its key}
       - *untyped
-  - {id: langchain, title: LangChain's ChatOpenAI, protocols: [chat]}
-  - {id: pydantic-ai, title: Pydantic AI, protocols: [chat], strict_tools: true}
+  - {id: langchain, title: LangChain's ChatOpenAI, protocols: [chat], cap_field: max_completion_tokens}
+  - {id: pydantic-ai, title: Pydantic AI, protocols: [chat], strict_tools: true, cap_field: max_completion_tokens}
   - {id: openai-agents, title: OpenAI's Agents SDK, protocols: [responses], strict_tools: true, expected: [*untyped]}
   - id: codex
     title: Codex CLI
@@ -75,7 +78,7 @@ refusal_rules:
 ordinary_requests: [preflight*, control*, chat.*, tools.round-trip*result, stream.pace*, concurrency.streams*]
 
 # These cases use options that the measured clients do not send unasked, so what only they show is a risk at most.
-unusual_requests: [features.n*, features.logprobs*, generated.*, tools.cut*]
+unusual_requests: [features.n*, features.logprobs*, generated.*, tools.cut*, responses.own-output*, thinking.*]
 
 # These rules compare a plain answer with a streamed one.
 comparing_rules: [twins.*]

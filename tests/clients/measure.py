@@ -90,7 +90,8 @@ class Bench:
     async def _traits_sent(self, client):
         tasks = [task for task in tasks_for(client, self.protocol) if task.name in ("text", "tools")]
         served = [each for task in tasks for each in (await self.clean(client, task, self.conventions)).served]
-        return sorted({trait for each in served for trait in traits_of_body(Reply(each.exchange))})
+        replies = [Reply(each.exchange) for each in served]
+        return sorted({trait for reply in replies for trait in traits_of_body(reply) if reply.sent.get(trait) != []})
 
     async def heading(self):
         return Heading(

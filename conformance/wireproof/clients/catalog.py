@@ -32,6 +32,7 @@ class Client(Struct, frozen=True, forbid_unknown_fields=True):
     strict_tools: bool = False
     basis: Literal["measured", "documented"] = "measured"
     sends: tuple[str, ...] = ()  # of a documented client: the request fields that it cannot do without
+    cap_field: str = ""  # where it puts a cap on Chat, if an application cannot choose
     expected: tuple[Expectation, ...] = ()
     resembles: str = ""  # a measured client whose harms are risks for this one
 

@@ -152,12 +152,12 @@ def _ever_less_alike(of_rule: list[Trial], sign: Sign, mode: str) -> Iterator[li
 
 
 def _from_trials(trials: list[Trial], client: str) -> Forecast | None:
-    """It breaks a client only if every one of these faults did."""
+    """It breaks a client only if it failed under every one of these faults, and under one in ordinary use."""
     effects = [effect for trial in trials if (effect := trial.effect_on(client))]
     harms = sorted((effect for effect in effects if effect.is_harm), key=lambda effect: not effect.is_grave)
     if not harms:
         return None
-    if all(effect.is_grave for effect in effects):
+    if harms[0].is_grave and all(effect.is_failure for effect in effects):
         return Forecast("breaks", harms[0].how)
     return Forecast("at_risk", harms[0].how if len(harms) == len(effects) else f"sometimes {harms[0].how}")
 

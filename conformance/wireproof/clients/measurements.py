@@ -24,8 +24,12 @@ class Effect(Struct, frozen=True, array_like=True):
         return self.kind != "fine"
 
     @property
+    def is_failure(self) -> bool:
+        return self.kind not in ("fine", "misreports")
+
+    @property
     def is_grave(self) -> bool:
-        return self.kind not in ("fine", "misreports") and not self.is_conditional
+        return self.is_failure and not self.is_conditional
 
 
 FINE = Effect("fine")

@@ -46,6 +46,8 @@ class Refusals:
         }
         for trait in sorted(sent & self._certain):
             met[f"the gateway refuses {trait}"] = Forecast("breaks" if self._is_live else "at_risk", ERROR)
+        if client.cap_field in self._certain - sent:
+            met[f"the gateway refuses {client.cap_field}"] = Forecast("at_risk", f"{ERROR} if it sets a cap")
         return met
 
     def took_imitation_of(self, client: Client) -> bool:

@@ -66,7 +66,7 @@ async def codex(gateway: Gateway) -> None:
 
 @scenario(IMITATION + "claude-code", protocol="messages")
 async def claude_code(gateway: Gateway) -> None:
-    """As its documentation describes it. The size, 40 KB, is that of the agents that were measured."""
+    """As its documentation describes it. Its size is not documented, so this is about that of Codex."""
     fields: Json = {
         "system": [{"type": "text", "text": instructions(kilobytes)} | CACHED for kilobytes in (0.1, 14)],
         "thinking": {"type": "adaptive"},

@@ -34,11 +34,10 @@ async def imitate(client: Client, gateway: Gateway) -> None:
         tools=[STRICT_WEATHER if client.strict_tools else WEATHER],
         tool_choice=ToolChoice("auto") if "tool_choice" in sent else None,
     )
-    extras: Json = {"include": []} if "include" in sent else {}
     requests = {}
     for name, messages in imitation.turns(Message.of("system", "Be brief.")).items():
-        requests[name] = write(messages) | extras
-        requests[f"{name}, streamed,"] = write(messages, stream=True, stream_usage=True) | extras
+        requests[name] = write(messages)
+        requests[f"{name}, streamed,"] = write(messages, stream=True, stream_usage=True)
     for request in requests.values():
         _drop_message_types(request[gateway.protocol.history_field])
     await together(imitation.send(gateway, client.id, name, request) for name, request in requests.items())
