@@ -12,7 +12,8 @@ from wireproof.contract import load_contract
 from wireproof.conversation import ToolCall, ToolResult
 from wireproof.errors import IncompleteError
 from wireproof.generate import drawing
-from wireproof.generate.invalid import break_each
+from wireproof.generate.invalid import break_each, combined
+from wireproof.generate.oddities import odd_requests
 from wireproof.generate.shrink import shrink
 from wireproof.generate.traits import Trait, with_required
 from wireproof.scenarios.common.drawn import load_catalog
@@ -117,6 +118,22 @@ def test_an_invalid_request_is_wrong_only_where_its_fault_is(profile, protocol):
 )
 def test_faults_reach_inside_fields(profile, protocol, cause):
     assert cause in break_each(catalog_for(profile, protocol))
+
+
+def test_a_combined_request_keeps_the_faults_of_each_field():
+    catalog = catalog_for("openai")
+    causes = ["type /temperature", "enum /messages/*/role", "null /messages/user/content"]
+    faults = [break_each(catalog)[cause][0] for cause in causes]
+    request = combined(faults, catalog.writer.request([]), "messages")
+    assert set(error_paths(catalog, request)) == {("temperature",), ("messages", 0), ("messages", 1)}
+
+
+@each_contract
+def test_an_odd_request_has_a_small_cap_and_only_listed_fields(profile, protocol):
+    catalog = catalog_for(profile, protocol)
+    for odd in odd_requests(catalog):
+        assert odd.request[catalog.writer.protocol.cap_field] <= 16
+        assert odd.request.keys() <= catalog.schema.fields.keys()
 
 
 @each_contract

@@ -57,7 +57,8 @@ class Delivery:
     async def _try_in_turn(self, state: RetryState) -> tuple[Judged, Step]:
         if state.stage == "shared" and state.failures and self.health.is_known_broken(self.kind):
             state = replace(state, stage="confirming")
-        lane: Lane = "refusal" if self.outgoing.intent.kind == "invalid" else "completion"
+        is_quick = self.outgoing.intent.kind == "invalid" or self.outgoing.options.is_likely_refused
+        lane: Lane = "refusal" if is_quick else "completion"
         async with self.session.slots.take(lane) if self.outgoing.options.slot else nullcontext():
             return await self._attempt(state)
 

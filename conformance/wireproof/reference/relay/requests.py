@@ -41,10 +41,20 @@ def _mode(prompt: Prompt) -> str | None:
     return prompt.tool_choice.mode if prompt.tool_choice and prompt.tools else None
 
 
+def _results_together(messages: Sequence[Message]) -> list[Message]:
+    """Responses allows instructions between two results. The other protocols need them after the last."""
+    ordered = list(messages)
+    for position in range(1, len(ordered) - 1):
+        before, middle, after = ordered[position - 1 : position + 2]
+        if before.role == after.role == "tool" and middle.role in ("system", "developer"):
+            ordered[position : position + 2] = after, middle
+    return ordered
+
+
 def _turns(prompt: Prompt) -> list[Message]:
     """The messages, with an assistant's consecutive ones joined, and each run of results too."""
     turns = []
-    for role, run in groupby(prompt.messages, key=lambda message: message.role):
+    for role, run in groupby(_results_together(prompt.messages), key=lambda message: message.role):
         messages = list(run)
         if role in ("assistant", "tool"):
             messages = [Message(role, [part for message in messages for part in message.parts])]

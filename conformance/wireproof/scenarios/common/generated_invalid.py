@@ -8,6 +8,7 @@ from functools import lru_cache
 from wireproof.generate.invalid import InvalidRequest, break_each, combined
 from wireproof.generate.oddities import odd_requests
 from wireproof.live.gateway import MODES, Gateway, together
+from wireproof.live.session import SendOptions
 from wireproof.reply import Reply
 from wireproof.scenarios.common.drawn import catalog_of, for_model, save
 from wireproof.scenarios.registry import scenario
@@ -28,7 +29,8 @@ _odd_requests = lru_cache(maxsize=16)(odd_requests)
 async def try_invalid(gateway: Gateway, broken: InvalidRequest, mode: Json) -> Reply:
     request = for_model(gateway, broken.request, broken.fault.path[0])
     request = request if "stream" in broken.request else request | mode
-    return save(gateway, await gateway.judged(request, broken.cause, kind=_kind(gateway, broken)))
+    options = SendOptions(is_likely_refused=True)
+    return save(gateway, await gateway.judged(request, broken.cause, kind=_kind(gateway, broken), options=options))
 
 
 def _kind(gateway: Gateway, broken: InvalidRequest) -> str:

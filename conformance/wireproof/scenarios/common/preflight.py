@@ -213,8 +213,15 @@ class _Preflight:
     def _chat_models(self, models: ModelList) -> list[str]:
         if found := models.chat_models():
             return found
-        hint = "lists no chat model" if models.reply.ok else f"gave {models.reply.gist}"
-        raise IncompleteError(_diagnosis(self._session, models.reply) or f"the model list {hint}; give --model")
+        raise IncompleteError(_diagnosis(self._session, models.reply) or f"{_why_no_model(models.reply)}; give --model")
+
+
+def _why_no_model(listing: Reply) -> str:
+    if not listing.ok:
+        return f"the model list gave {listing.gist}"
+    if listing.malformed:
+        return f"the model list could not be read as JSON ({listing.malformed})"
+    return "the model list lists no chat model"
 
 
 def _answers(control: Reply) -> bool:
