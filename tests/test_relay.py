@@ -41,7 +41,8 @@ async def test_the_table_names_what_was_lost_and_a_finding_shows_both_sides():
         "relay-drops-images", profile="openai", relay=True, protocols=("responses",), cases=("relay.requests",)
     )
     [translation] = report.translations
-    assert (translation.client, translation.upstream) == ("responses", "messages")
+    assert translation.client == "responses"
+    assert translation.upstream == "messages"
     assert {subject for subject, fate in translation.subjects.items() if fate == "lost"} == {"images"}
     [finding] = report.with_status("fail")[0].findings
     assert finding.at == "upstream request /messages"

@@ -42,7 +42,7 @@ class Progress:
         self._exchanges += 1
         self._failing.update(outcomes.failed)
         case = exchange.intent.case if exchange.intent else ""
-        self.show(f"{self._exchanges} exchanges, {len(self._failing)} rules broken  {case}")
+        self.show(f"exchanges: {self._exchanges}, broken rules: {len(self._failing)}  {case}")
 
     def clear(self) -> None:
         if self._is_terminal:

@@ -17,6 +17,7 @@ from wireproof.report.result import (
     Sighting,
     Verdict,
 )
+from wireproof.report.text import plural
 from wireproof.rules import Outcomes
 from wireproof.rules.rulebook import author_of
 
@@ -194,7 +195,8 @@ class ProtocolResults:
         if self._run.stopped or not owed:
             return []
         case, failure = owed[0]
-        return [f"{len(owed)} requests got no answer{self._suffix()}, the first in {case}: {failure}"]
+        requests = f"{len(owed)} {plural('request', len(owed))}"
+        return [f"{requests} got no answer{self._suffix()}, the first in {case}: {failure}"]
 
     def _suffix(self) -> str:
         return f" ({self.protocol})" if len(self._run.protocols) > 1 else ""

@@ -83,7 +83,7 @@ def pytest_xdist_setupnodes(config: pytest.Config) -> None:
             arguments[-1] += f"={argument}"
         else:
             arguments.append(argument)
-    config.invocation_params = dataclasses.replace(config.invocation_params, args=arguments)
+    config.invocation_params = dataclasses.replace(config.invocation_params, args=tuple(arguments))
 
 
 def pytest_collection_finish(session: pytest.Session) -> None:
