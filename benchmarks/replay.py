@@ -14,24 +14,31 @@ BODIES, STREAMS = 100_000, 5000
 PEER_EXCHANGES = 600
 LONG_STREAM = 100_000  # frames
 LOG_COPIES = 4
+ROUNDS = 5
 
 
-def peer_rate(name, log):
-    """Exchanges a second, on the start of a log and with the peer's start-up left out, in its favour."""
-    costs = []
-    for count in (1, PEER_EXCHANGES + 1):
+def compare(what, log, count, peer):
+    """A shared machine's speed drifts, so the two take turns and each keeps its best round.
+
+    The peer reads only the start of the log, and its start-up is left out, in its favour.
+    """
+    for name, size in [("one.jsonl", 1), ("some.jsonl", PEER_EXCHANGES + 1)]:
         with Path(log).open() as lines:
-            Path("peer.jsonl").write_text("".join(islice(lines, count)))
-        costs.append(measure(*PEERS, name, "peer.jsonl", runs=2).cpu)
-    return PEER_EXCHANGES / (costs[1] - costs[0])
+            Path(name).write_text("".join(islice(lines, size)))
+    ours, start_ups, theirs = [], [], []
+    for _ in range(ROUNDS):
+        ours.append(logs.replay(log, runs=1).cpu)
+        start_ups.append(measure(*PEERS, peer, "one.jsonl", runs=1).cpu)
+        theirs.append(measure(*PEERS, peer, "some.jsonl", runs=1).cpu)
+    rate, peer_rate = count / min(ours), PEER_EXCHANGES / (min(theirs) - min(start_ups))
+    print(f"{count:,} {what}: {rate:,.0f}/s, the peer {peer_rate:.0f}/s, ratio {rate / peer_rate:.1f}")
 
 
 def bodies():
     log = logs.write("plain.jsonl", logs.lines("chat", logs.plain_prompts(BODIES)))
-    cost = logs.replay(log, runs=2)
-    rate, theirs = BODIES / cost.cpu, peer_rate("openapi-core", log)
-    print(f"{BODIES:,} bodies: {rate:,.0f}/s, openapi-core {theirs:.0f}/s, ratio {rate / theirs:.1f}")
-    print(f"two jobs: {cost.seconds / logs.replay(log, '--jobs', 2, runs=2).seconds:.2f} times one")
+    compare("bodies", log, BODIES, "openapi-core")
+    cost = logs.replay(log, runs=1)
+    print(f"two jobs: {cost.seconds / logs.replay(log, '--jobs', 2, runs=1).seconds:.2f} times one")
     copies = [Path(f"copy-{number}.jsonl") for number in range(LOG_COPIES)]
     for copy in copies:
         copy.hardlink_to(log)
@@ -41,8 +48,7 @@ def bodies():
 
 def streams(protocol):
     log = logs.write("streams.jsonl", logs.lines(protocol, logs.streamed_prompts(STREAMS)))
-    rate, theirs = STREAMS / logs.replay(log, runs=2).cpu, peer_rate(protocol, log)
-    print(f"{STREAMS:,} streams of {protocol}: {rate:,.0f}/s, the SDK {theirs:.0f}/s, ratio {rate / theirs:.1f}")
+    compare(f"streams of {protocol}", log, STREAMS, protocol)
 
 
 def long_stream(protocol):

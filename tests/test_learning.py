@@ -158,3 +158,9 @@ async def test_a_refusal_of_the_protocols_least_cap_is_a_finding_and_not_the_end
     report = await run_against(reference("openai", refuses_small_caps), "openai", protocols=(protocol,))
     assert report.verdict == "nonconformant"
     assert failing(report) == {"accepts.valid-requests"}
+
+
+async def test_a_rule_that_lacks_its_probe_is_not_said_to_be_lost_to_a_refusal():
+    report = await demo("service-openai-reasoning", profile="openai")
+    [rule] = [rule for rule in report.rules if rule.id == "refuses.long-input"]
+    assert rule.reason == "needs --probe long-input"

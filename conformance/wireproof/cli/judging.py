@@ -51,7 +51,11 @@ def _go_live(
 @click.command()
 @options.sending
 @options.judged
-@click.option("--level", type=click.Choice(["quick", "full"]), help="quick is a smoke test of at most 15 completions.")
+@click.option(
+    "--level",
+    type=click.Choice(["quick", "full"]),
+    help="quick is a smoke test of at most 15 completions a model and protocol.",
+)
 @click.option("--quick", is_flag=True, help="The same as --level quick.")
 @click.option("--case", "cases", multiple=True, metavar="ID", help="Run only these cases; * matches anything.")
 @click.option("--probe", "probes", multiple=True, metavar="NAME", help="Costly probes: long-input, rate-limit.")

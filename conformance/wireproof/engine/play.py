@@ -84,9 +84,10 @@ class Live:
     def _lost_rules(self, gateway: Gateway) -> dict[str, str]:
         """For each rule that depends on a request which could not be put to the model, why it could not."""
         lost: dict[str, str] = {}
+        testable = [row.id for row in gateway.contract.rules.values() if row.needs in ("", *gateway.facts.features)]
         for (case_id, kind, cause), why in gateway.facts.withheld.items():
             case = self._played.get(case_id)
-            served = [rule for rule in gateway.contract.rules if case and matches_any(rule, case.serves)]
+            served = [rule for rule in testable if case and matches_any(rule, case.serves)]
             for rule in filter(None, [*served, gateway.contract.answer_rule(kind, cause)]):
                 lost.setdefault(rule, why)
         return lost
