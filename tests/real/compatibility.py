@@ -1,6 +1,6 @@
 """docs/compatibility.md, written from the runs against real servers."""
 
-from dataclasses import dataclass
+import msgspec
 
 from wireproof import __version__
 from wireproof.protocols import PROTOCOLS
@@ -16,11 +16,28 @@ holds for these versions and settings, and a larger model may show more. `wirepr
 """
 
 
-@dataclass
-class Result:
+SERVERS = ("llama-server", "Ollama", "LiteLLM", "Portkey", "nginx")
+
+
+class Result(msgspec.Struct):
     server: str  # with its version
     setting: str
     report: Report
+
+
+class Results:
+    def __init__(self, folder):
+        self._folder = folder
+        folder.mkdir(exist_ok=True)
+
+    def add(self, server, setting, report):
+        (self._folder / f"{server.split()[0]}.json").write_bytes(msgspec.json.encode(Result(server, setting, report)))
+
+    def write_page(self, path):
+        """Write the page, once every server has a result."""
+        files = [self._folder / f"{server}.json" for server in SERVERS]
+        if all(file.exists() for file in files):
+            path.write_text(page([msgspec.json.decode(file.read_bytes(), type=Result) for file in files]), "utf-8")
 
 
 def _table(heading, rows):

@@ -22,17 +22,16 @@ from wireproof.engine.output import Output
 pytestmark = pytest.mark.real
 HERE, SERVERS = Path(__file__).parent, Path(os.environ.get("WIREPROOF_REAL", "."))
 RUNS = 5  # of Chat on each model server, which must agree
-IN_THE_TABLE = 5  # servers
+TIMEOUT = 240  # seconds; a model on one core answers eight requests at once slowly
 ALL = ("all",)
 
 
 @pytest.fixture(scope="module")
 def table():
-    """The results for docs/compatibility.md, which is written if every server gave one."""
-    results = []
+    """Keeps each server's latest result beside the servers, so that they can be run one at a time."""
+    results = compatibility.Results(SERVERS / "results")
     yield results
-    if len(results) == IN_THE_TABLE:
-        (ROOT / "docs/compatibility.md").write_text(compatibility.page(results), encoding="utf-8")
+    results.write_page(ROOT / "docs/compatibility.md")
 
 
 def installed_version(pattern):
@@ -58,7 +57,9 @@ def started(*command, **env):
 
 
 def run(port, key=KEY, **settings):
-    settings = Settings(profile="openai", base_url=f"http://127.0.0.1:{port}", wait=90, out="out", **settings)
+    settings = Settings(
+        profile="openai", base_url=f"http://127.0.0.1:{port}", wait=90, timeout=TIMEOUT, out="out", **settings
+    )
     output = Output("run", settings)
     return live.to_the_end(output, live.run(output, key))
 
@@ -80,7 +81,7 @@ def test_llama_server(spare_port, table):
     ):
         reports = five_runs(port)
     version = installed_version("llama/conda-meta/llama.cpp-*")
-    table.append(compatibility.Result(f"llama-server b{version}", "with a key", reports[0]))
+    table.add(f"llama-server b{version}", "with a key", reports[0])
     for report in reports:
         assert broken(report, "fail") == {"errors.envelope", "errors.no-5xx-on-bad-input", "tools.choice"}
         assert broken(report, "warn") >= {"refuses.unknown-model", "chunks.steady", "auth.catalog-needs-key"}
@@ -100,7 +101,7 @@ def test_ollama(spare_port, table):
         subprocess.run([ollama, "create", "smol"], env=os.environ | env, check=True, capture_output=True)
         reports = five_runs(port)
     version = installed_version("ollama/conda-meta/ollama-*")
-    table.append(compatibility.Result(f"Ollama {version}", "as installed", reports[0]))
+    table.add(f"Ollama {version}", "as installed", reports[0])
     for report in reports:
         assert broken(report, "fail") == {"auth.key-required", "tools.choice"}
         assert broken(report, "warn") >= {"chunks.role", "refuses.malformed"}
@@ -122,7 +123,7 @@ def test_litellm(spare_port, table):
         models = ("via-chat", "via-responses", "via-messages")
         report = run(port, upstream_port=upstream, models=models, protocols=ALL)
     version = installed_version("litellm/lib/*/site-packages/litellm-*.dist-info")
-    table.append(compatibility.Result(f"LiteLLM {version}", "an upstream of each protocol", report))
+    table.add(f"LiteLLM {version}", "an upstream of each protocol", report)
     assert broken(report, "fail") >= {"errors.envelope", "errors.no-5xx-on-bad-input", "auth.key-required"}
     pairs = {(each.client, each.upstream): each.subjects for each in report.translations}
     assert len(pairs) == 9
@@ -142,7 +143,7 @@ def test_portkey(spare_port, table):
     with started("node", "-r", HERE / "loopback.cjs", server, f"--port={port}", "--headless"):
         report = run(port, "", upstream_port=upstream, models=("scripted",), headers=headers, protocols=ALL)
     version = json.loads((package / "package.json").read_text())["version"]
-    table.append(compatibility.Result(f"Portkey {version}", "as the provider `openai`", report))
+    table.add(f"Portkey {version}", "as the provider `openai`", report)
     assert broken(report, "fail") >= {"relay.failure-visible", "relay.disconnect-passed-on", "errors.envelope"}
 
 
@@ -158,6 +159,6 @@ def test_nginx(careless, spare_port, table):
         report = run(port, "", upstream_port=upstream, models=("scripted",), protocols=ALL)
     if not careless:
         version = subprocess.run(["nginx", "-v"], capture_output=True, text=True).stderr.split("/")[1].split()[0]
-        table.append(compatibility.Result(f"nginx {version}", "as a plain proxy", report))
+        table.add(f"nginx {version}", "as a plain proxy", report)
     assert ("relay.frames-as-they-come" in broken(report, "warn")) == careless
     assert ("errors.envelope" in broken(report, "fail")) == careless

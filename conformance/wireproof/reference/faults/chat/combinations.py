@@ -52,7 +52,7 @@ def _drop_text_beside_calls(turn: Turn) -> None:
 
 
 def _count_by_characters(turn: Turn) -> None:
-    turn.answer.input_tokens = len(turn.request.body or b"") // 4
+    turn.answer.input_tokens = len(str([turn.fields["messages"], turn.fields.get("tools")])) // 4
 
 
 _fault("refuses-text-format", "accepts.defaults", "admit", only(sent('{"type":"text"}'), refuse()), DEFAULTS)
