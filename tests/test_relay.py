@@ -61,7 +61,7 @@ async def test_a_relay_of_bytes_is_blamed_for_none_of_the_upstreams_legal_forms(
                 return Outgoing(response.status_code, dict(response.headers), response.aiter_raw())
 
             async with serve(pass_on) as url:
-                cases = ("relay.[!sfd]*", "relay.small-cap")
+                cases = ("relay.[!sfd]*", "relay.small-cap", "embeddings.inputs")
                 settings = Settings(profile="openai", base_url=url, out="out", protocols=("all",), cases=cases)
                 output = Output("run", settings)
                 await live.run(output, KEY, upstream_listener=listener)

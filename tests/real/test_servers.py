@@ -124,7 +124,9 @@ def test_litellm(spare_port, table):
         report = run(port, upstream_port=upstream, models=models, protocols=ALL)
     version = installed_version("litellm/lib/*/site-packages/litellm-*.dist-info")
     table.add(f"LiteLLM {version}", "an upstream of each protocol", report)
-    assert broken(report, "fail") >= {"errors.envelope", "errors.no-5xx-on-bad-input", "auth.key-required"}
+    assert broken(report, "fail") >= {"errors.no-5xx-on-bad-input", "auth.key-required"}
+    assert "errors.envelope" not in broken(report, "fail")  # the plain-text 500 is reported once, as a crash
+    assert "errors.envelope" in broken(report, "fail", "messages")
     pairs = {(each.client, each.upstream): each.subjects for each in report.translations}
     assert len(pairs) == 9
     assert {subjects["system prompt"] for subjects in pairs.values()} == {"kept"}
@@ -162,3 +164,4 @@ def test_nginx(careless, spare_port, table):
         table.add(f"nginx {version}", "as a plain proxy", report)
     assert ("relay.frames-as-they-come" in broken(report, "warn")) == careless
     assert ("errors.envelope" in broken(report, "fail")) == careless
+    assert "errors.no-5xx-on-bad-input" not in broken(report, "fail")

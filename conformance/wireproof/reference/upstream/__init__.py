@@ -35,6 +35,8 @@ _TOLERATED = re.compile(
 def _let_through(turn: Turn) -> None:
     """Answer a request despite its fault: as it stands if the model can, and else as a plain one."""
     turn.refusal = None
+    if turn.operation == "embeddings":
+        return
     try:
         prompt = turn.endpoint.read_prompt(turn.fields)
         is_answerable = (prompt.cap or 0) > 0 and prompt.choices in (None, 1) and model.generate(prompt, 0)
