@@ -23,7 +23,7 @@ from wireproof.live import retry
 from wireproof.live.session import Session
 from wireproof.reference import admission
 from wireproof.reference.gateway import Reference
-from wireproof.reference.turn import Refusal, encode
+from wireproof.reference.turn import ErrorReply, encode
 from wireproof.report import folder
 from wireproof.rules.registry import RULES
 from wireproof.serving import AbortError, Outgoing, play, serve, url_of
@@ -53,7 +53,7 @@ async def hangs(request):
 
 
 def error(status, code):
-    return lambda: [encode(Refusal(status, code, "No.").envelope())]
+    return lambda: [encode(ErrorReply(status, code, "No.").envelope())]
 
 
 BAD = {

@@ -12,10 +12,10 @@ from wireproof.engine import embedded, live
 from wireproof.engine.output import Output
 from wireproof.errors import InputError
 from wireproof.reference import admission
-from wireproof.reference.turn import Refusal
+from wireproof.reference.turn import ErrorReply
 
 STOP = ("limits.stop",)
-UNSUPPORTED_STOP = Refusal(400, "unsupported_parameter", "'stop' is not supported.", {"param": "stop"})
+UNSUPPORTED_STOP = ErrorReply(400, "unsupported_parameter", "'stop' is not supported.", {"param": "stop"})
 
 
 def learned(report, protocol="chat"):
@@ -61,10 +61,10 @@ async def test_a_pasted_url_and_a_key_are_enough(service, path):
 @pytest.mark.parametrize(
     "refusal",
     [
-        Refusal(400, "invalid_request", "Something is not supported."),
-        Refusal(400, "invalid_request", "'stop' must be an array.", {"param": "stop"}),
-        Refusal(400, "unsupported_parameter", "Not with 'stop'.", {"param": "messages"}),
-        Refusal(422, "unsupported_parameter", "'stop' is not supported.", {"param": "stop"}),
+        ErrorReply(400, "invalid_request", "Something is not supported."),
+        ErrorReply(400, "invalid_request", "'stop' must be an array.", {"param": "stop"}),
+        ErrorReply(400, "unsupported_parameter", "Not with 'stop'.", {"param": "messages"}),
+        ErrorReply(422, "unsupported_parameter", "'stop' is not supported.", {"param": "stop"}),
     ],
     ids=["unnamed", "not called unsupported", "another parameter", "not a 400"],
 )
@@ -92,7 +92,7 @@ async def test_a_parameter_that_the_model_has_taken_is_not_excused_later():
 async def test_a_gateway_must_take_back_its_own_calls(message):
     def refuses_results(turn):
         if any(each.role == "tool" for each in turn.prompt.messages):
-            turn.refusal = Refusal(400, "invalid_request", message)
+            turn.refusal = ErrorReply(400, "invalid_request", message)
 
     report = await run_against(reference("openai", refuses_results), "openai", cases=("tools.round-trip",))
     assert failing(report) == {"accepts.tools"}
@@ -106,7 +106,7 @@ async def test_a_gateway_must_take_back_its_own_calls(message):
     ],
 )
 async def test_a_refused_parameter_is_learned_on_the_other_protocols(protocol, message):
-    gateway = reference("openai", refusing("temperature", Refusal(400, "invalid_request", message)))
+    gateway = reference("openai", refusing("temperature", ErrorReply(400, "invalid_request", message)))
     report = await run_against(gateway, "openai", protocols=(protocol,), cases=("generated.valid",))
     assert failing(report) == set()
     assert learned(report, protocol) == [f'refuses temperature: "{message}"']
@@ -153,7 +153,7 @@ async def test_a_mistyped_fact_is_an_error(line, message):
 async def test_a_refusal_of_the_protocols_least_cap_is_a_finding_and_not_the_end_of_the_run(protocol, least):
     def refuses_small_caps(turn):
         if turn.is_completion and (turn.prompt.cap or least) < least:
-            turn.refusal = Refusal(400, "invalid_request", "No.")
+            turn.refusal = ErrorReply(400, "invalid_request", "No.")
 
     report = await run_against(reference("openai", refuses_small_caps), "openai", protocols=(protocol,))
     assert report.verdict == "nonconformant"

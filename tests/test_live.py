@@ -12,7 +12,7 @@ from wireproof.contract import load_contracts
 from wireproof.live.target import Target
 from wireproof.reference import admission
 from wireproof.reference.gateway import Reference
-from wireproof.reference.turn import Refusal
+from wireproof.reference.turn import ErrorReply
 from wireproof.serving import AbortError, Outgoing, play
 
 MODES = ("chat.unicode",)  # one request, plain and streamed, on every protocol
@@ -124,7 +124,7 @@ async def test_a_reset_while_connecting_is_retried(monkeypatch):
 async def test_each_model_gets_a_result_of_its_own():
     def mini_refuses_streams(turn):
         if turn.streams and turn.fields["model"] == admission.TOOLLESS_MODEL:
-            turn.refusal = Refusal(400, "invalid_request", "No.")
+            turn.refusal = ErrorReply(400, "invalid_request", "No.")
 
     report = await run_against(reference(change=mini_refuses_streams), models=("all",), cases=(*MODES, "tools.none"))
     assert [each.model for each in report.models] == ["reference-chat", "reference-mini"]
@@ -136,7 +136,7 @@ async def test_each_model_gets_a_result_of_its_own():
 async def test_a_listed_model_that_does_not_chat_is_passed_by(models):
     def first_is_not_chat(turn):
         if turn.fields.get("model") == admission.CHAT_MODEL:
-            turn.refusal = Refusal(400, "model_not_chat", "No.")
+            turn.refusal = ErrorReply(400, "model_not_chat", "No.")
 
     report = await run_against(reference(change=first_is_not_chat), models=models, cases=MODES)
     assert report.verdict == "conformant"
@@ -146,7 +146,7 @@ async def test_a_listed_model_that_does_not_chat_is_passed_by(models):
 async def test_a_gateway_that_streams_for_no_model_is_not_excused():
     def refuses_streams_and_tools(turn):
         if turn.streams or turn.prompt.tools:
-            turn.refusal = Refusal(400, "invalid_request", "Streaming is not supported.")
+            turn.refusal = ErrorReply(400, "invalid_request", "Streaming is not supported.")
 
     report = await run_against(reference("openai", refuses_streams_and_tools), "openai", cases=MODES)
     assert failing(report) == {"accepts.valid-requests"}
@@ -203,7 +203,7 @@ async def test_wait_outlasts_a_slow_start():
     def starting(turn):
         turns.append(turn)
         if len(turns) < 3:
-            turn.refusal = Refusal(503, "maintenance", "Starting.")
+            turn.refusal = ErrorReply(503, "maintenance", "Starting.")
 
     report = await run_against(reference(change=starting), wait=20, cases=MODES)
     assert report.verdict == "conformant"
@@ -220,7 +220,7 @@ async def test_an_upstream_that_nothing_reaches_is_incomplete(spare_port):
 async def test_all_tests_the_protocols_that_are_served_and_lists_the_others(status):
     def refuse_unknown_paths(turn):
         if turn.operation == "unknown":
-            turn.refusal = Refusal(status, "no_route", f"There is no {turn.path}.")
+            turn.refusal = ErrorReply(status, "no_route", f"There is no {turn.path}.")
 
     gateway = reference("openai", refuse_unknown_paths, protocols=("chat", "messages"))
     report = await run_against(gateway, "openai", protocols=("all",), cases=MODES)
@@ -240,7 +240,7 @@ async def test_a_named_protocol_that_is_not_served_is_incomplete(protocols):
 async def test_a_protocol_that_is_served_and_down_spoils_no_other():
     def responses_is_closed(turn):
         if turn.endpoint.name == "responses" and turn.is_completion:
-            turn.refusal = Refusal(403, "forbidden", "No.")
+            turn.refusal = ErrorReply(403, "forbidden", "No.")
 
     report = await run_against(reference("openai", responses_is_closed), "openai", protocols=("all",), cases=MODES)
     verdicts = {(each.protocol, each.verdict) for each in report.models}

@@ -10,9 +10,9 @@ from test_live import reference, statuses
 from wireproof.contract import load_contract
 from wireproof.live.session import Session
 from wireproof.reference import admission
-from wireproof.reference.turn import Refusal
+from wireproof.reference.turn import ErrorReply
 
-OUT = Refusal(500, "upstream_error", "Out.")
+OUT = ErrorReply(500, "upstream_error", "Out.")
 FEW_CASES = ("chat.modes", "limits.cap")  # with caps of 12 and 7
 MORE_CASES = ("chat.*", "limits.*", "concurrency.streams", "errors.*", "embeddings.inputs")
 
@@ -81,7 +81,7 @@ async def test_a_key_that_stops_working_ends_the_run_soon_and_blames_no_one(stat
     def revoked(turn):
         turns.append(turn)
         if len(turns) > 10 and KEY in str(turn.request.headers):
-            turn.refusal = Refusal(status, code, "No.")
+            turn.refusal = ErrorReply(status, code, "No.")
 
     report = await run_against(reference(change=revoked))
     assert report.gate.exit_code == 3
@@ -94,7 +94,7 @@ async def test_429s_that_never_end_stop_the_run(monkeypatch):
 
     def streams_are_limited(turn):
         if turn.streams:
-            turn.refusal = Refusal(429, "rate_limited", "No.")
+            turn.refusal = ErrorReply(429, "rate_limited", "No.")
             turn.headers["retry-after"] = "1"
 
     report = await run_against(reference(change=streams_are_limited))
@@ -147,7 +147,7 @@ def with_overlap(change):
 
 async def test_a_limit_on_requests_in_flight_is_met_by_slowing_down():
     def overloaded(turn):
-        turn.refusal = Refusal(529, "model_overloaded", "Retry in 0.05 s.")
+        turn.refusal = ErrorReply(529, "model_overloaded", "Retry in 0.05 s.")
 
     report = await run_against(with_overlap(overloaded), cases=MORE_CASES)
     assert report.verdict == "conformant"
@@ -156,7 +156,7 @@ async def test_a_limit_on_requests_in_flight_is_met_by_slowing_down():
 
 async def test_a_rule_that_breaks_only_under_load_says_so():
     def refuse(turn):
-        turn.refusal = Refusal(400, "invalid_request", "No.")
+        turn.refusal = ErrorReply(400, "invalid_request", "No.")
 
     report = await run_against(with_overlap(refuse), cases=("concurrency.streams",))
     assert failing(report) == {"accepts.valid-requests"}

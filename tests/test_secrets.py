@@ -20,7 +20,7 @@ from wireproof.engine.verify import verify
 from wireproof.protocols import PROTOCOLS
 from wireproof.redaction import Redactor
 from wireproof.reference.gateway import Reference
-from wireproof.reference.turn import Refusal
+from wireproof.reference.turn import ErrorReply
 from wireproof.serving import Outgoing, play, serve
 
 SECRET = "tok/en+4f9a7c21d0e8b6"
@@ -38,7 +38,7 @@ def echoing_gateway():
         turn = gateway.admit(request)
         turn.headers["set-cookie"] = f"session={OTHERS[3]}; Path=/"
         if "top_p" in turn.fields:
-            turn.refusal = Refusal(400, "invalid_request", f"{request.headers} {request.url} {OTHERS}")
+            turn.refusal = ErrorReply(400, "invalid_request", f"{request.headers} {request.url} {OTHERS}")
         return gateway.respond(turn)
 
     return serve(handler)

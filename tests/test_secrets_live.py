@@ -5,7 +5,7 @@ import pytest
 from conftest import KEY, everything_written, failing, run_against
 from wireproof.contract import load_contracts
 from wireproof.reference.gateway import Reference
-from wireproof.reference.turn import Refusal
+from wireproof.reference.turn import ErrorReply
 from wireproof.report import terminal
 
 HEADER, COOKIE = "header-secret-91f3", "cookie-secret-3d4f"
@@ -13,7 +13,7 @@ HEADER, COOKIE = "header-secret-91f3", "cookie-secret-3d4f"
 
 def in_a_refusal(turn):
     if turn.streams:
-        turn.refusal = Refusal(400, "invalid_request", f"{turn.request.headers} {COOKIE}")
+        turn.refusal = ErrorReply(400, "invalid_request", f"{turn.request.headers} {COOKIE}")
 
 
 def in_a_header(turn):

@@ -10,7 +10,7 @@ from wireproof.contract import load_contracts
 from wireproof.engine.examine import Examiner
 from wireproof.engine.identity import kind_of, place_of
 from wireproof.reference.gateway import Reference
-from wireproof.reference.turn import Refusal
+from wireproof.reference.turn import ErrorReply
 from wireproof.reply import Reply
 from wireproof.serving import play
 from wireproof.wire.compression import unpack
@@ -57,7 +57,7 @@ class Gateway:
         self._is_changed = False
         turn = self._reference.admit(request)
         if len(self.served) >= MOST_REQUESTS:
-            turn.refusal = Refusal(400, "too_many_steps", "The client is in a loop.")
+            turn.refusal = ErrorReply(400, "too_many_steps", "The client is in a loop.")
         outgoing = self._reference.respond(turn)
         pauses = [part for part in turn.wire if isinstance(part, int | float)]
         body = b"".join(part for part in turn.wire if isinstance(part, bytes))

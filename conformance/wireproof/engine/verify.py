@@ -183,7 +183,8 @@ class _Checker:
     def _check_claims(self, contracts: Contracts) -> None:
         """The target, release, date, models and features that the report names must be those in the evidence."""
         models = set()
-        for exchange in sources.exchanges([str(self._evidence)]) if self._evidence.stat().st_size else ():
+        files = [str(self._evidence)] if self._evidence.stat().st_size else []
+        for exchange in sources.exchanges(files):
             if other := _contradicted_fact(exchange, self._run):
                 raise _MismatchError(f"the evidence is not of {other}")
             if feature := _unlisted_feature(exchange, self._run, contracts):

@@ -92,8 +92,10 @@ class RequestSchema:
         if form.get("enum"):
             return form["enum"][0]
         if kind == "object":
+            if not depth:
+                return {}
             example = {}
-            for name in form.get("required", ()) if depth else ():
+            for name in form.get("required", ()):
                 child = self.forms(form.get("properties", {}).get(name), f"{site}/{name}")[0]
                 example[name] = self.example(child, f"{site}/{name}", depth - 1)
             return example

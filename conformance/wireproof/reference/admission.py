@@ -8,7 +8,7 @@ from typing import Any
 
 from wireproof.conversation import Message, ToolCall, ToolResult
 from wireproof.reference import model
-from wireproof.reference.turn import Refusal, Turn
+from wireproof.reference.turn import ErrorReply, Turn
 
 KEY = "sq-arca-wireproof-reference-key-2f6c"
 LEGACY_KEY = "ws-wireproof-reference-key-2f6c"
@@ -22,12 +22,12 @@ WRONG_SHAPE = (LookupError, TypeError, AttributeError, ValueError, RecursionErro
 _MADE_UP_MODEL = re.compile("@|wireproof-no-such")
 
 
-def documented_error(code: str, status: int) -> Refusal:
+def documented_error(code: str, status: int) -> ErrorReply:
     """Any of a contract's errors, with the details that it promises."""
     midnight = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0) + timedelta(days=1)
     resets = code.endswith(("_exhausted", "_cooldown", "_quota_exceeded"))
     message = "모델이 붐빕니다. 1초 후 다시 시도하세요." if status == 529 else f"요청을 처리할 수 없습니다 ({code})."
-    return Refusal(status, code, message, {"resets_at": midnight.isoformat()} if resets else {})
+    return ErrorReply(status, code, message, {"resets_at": midnight.isoformat()} if resets else {})
 
 
 class Admission:
@@ -36,7 +36,7 @@ class Admission:
         self._any_model = any_model
         self.own_models = {CHAT_MODEL, TOOLLESS_MODEL, EMBEDDING_MODEL, BYOK_MODEL}
 
-    def check(self, turn: Turn) -> Refusal | None:
+    def check(self, turn: Turn) -> ErrorReply | None:
         """Fill `turn.fields` and `turn.prompt`, and say why the request is refused, if it is."""
         try:
             body, is_json = json.loads((turn.request.body or b"").decode()), True
@@ -44,15 +44,15 @@ class Admission:
             body, is_json = None, False
         turn.fields = body if isinstance(body, dict) else {}
         if not self._has_key(turn):
-            return Refusal(401, "invalid_api_key", "The API key is missing or wrong.")
+            return ErrorReply(401, "invalid_api_key", "The API key is missing or wrong.")
         if turn.operation == "unknown":
-            return Refusal(404, "unknown_path", "There is no such endpoint.")
+            return ErrorReply(404, "unknown_path", "There is no such endpoint.")
         if turn.operation == "models":
             return None
         if turn.request.method != "POST":
             return turn.endpoint.check(turn)
         if not is_json:
-            return Refusal(400, "invalid_json", "The body is not JSON.")
+            return ErrorReply(400, "invalid_json", "The body is not JSON.")
         try:
             return _check_schema(turn, body) or self._check_model(turn) or _check_prompt(turn)
         except WRONG_SHAPE:
@@ -62,16 +62,16 @@ class Admission:
         offered = turn.endpoint.offered_keys(turn.request.headers or {})
         return not self._keys or any(key in self._keys for key in offered)
 
-    def _check_model(self, turn: Turn) -> Refusal | None:
+    def _check_model(self, turn: Turn) -> ErrorReply | None:
         name = turn.fields["model"]
         if name not in self.own_models and (not self._any_model or _MADE_UP_MODEL.match(name)):
-            return Refusal(turn.endpoint.dialect.unknown_model_status, "model_not_found", "There is no such model.")
+            return ErrorReply(turn.endpoint.dialect.unknown_model_status, "model_not_found", "There is no such model.")
         if name == EMBEDDING_MODEL and turn.operation != "embeddings":
-            return Refusal(400, "model_not_chat", "That is an embedding model.")
+            return ErrorReply(400, "model_not_chat", "That is an embedding model.")
         return None
 
 
-def _check_schema(turn: Turn, body: Any) -> Refusal | None:
+def _check_schema(turn: Turn, body: Any) -> ErrorReply | None:
     endpoint = turn.endpoint
     operation = endpoint.contract.operations.get(f"POST {turn.path}") if endpoint.contract else None
     violations = operation.request.violations(body) if operation and operation.request else []
@@ -80,22 +80,22 @@ def _check_schema(turn: Turn, body: Any) -> Refusal | None:
     first = violations[0]
     message = f"{first.pointer or 'The body'} needs {first.expected}."
     if first.pointer.startswith(f"/{endpoint.history_field}"):
-        return Refusal(400, endpoint.dialect.broken_messages_code, message)
+        return ErrorReply(400, endpoint.dialect.broken_messages_code, message)
     return endpoint.malformed(message)
 
 
-def _check_prompt(turn: Turn) -> Refusal | None:
+def _check_prompt(turn: Turn) -> ErrorReply | None:
     if turn.operation == "embeddings":
         return None
     turn.prompt = turn.endpoint.read_prompt(turn.fields)
     return turn.endpoint.check(turn) or _check_history(turn) or _check_tools(turn) or _check_limits(turn)
 
 
-def _check_history(turn: Turn) -> Refusal | None:
+def _check_history(turn: Turn) -> ErrorReply | None:
     endpoint, messages = turn.endpoint, turn.prompt.messages
     problem = _pairing_problem(messages, at_once=endpoint.results_follow_at_once) if messages else "one message or more"
     if problem:
-        return Refusal(400, endpoint.dialect.broken_messages_code, f"/{endpoint.history_field} needs {problem}.")
+        return ErrorReply(400, endpoint.dialect.broken_messages_code, f"/{endpoint.history_field} needs {problem}.")
     return None
 
 
@@ -115,20 +115,20 @@ def _pairing_problem(messages: Sequence[Message], *, at_once: bool) -> str:
     return f"a result after the call {waiting[0]}" if waiting else ""
 
 
-def _check_tools(turn: Turn) -> Refusal | None:
+def _check_tools(turn: Turn) -> ErrorReply | None:
     prompt, most = turn.prompt, turn.endpoint.dialect.most_tools
     if prompt.tools and prompt.model == TOOLLESS_MODEL:
-        return Refusal(400, "tools_not_supported", "That model takes no tools.")
+        return ErrorReply(400, "tools_not_supported", "That model takes no tools.")
     if most is not None and len(prompt.tools) > most:
         return turn.endpoint.malformed(f"/tools takes {most} at most.")
     return None
 
 
-def _check_limits(turn: Turn) -> Refusal | None:
+def _check_limits(turn: Turn) -> ErrorReply | None:
     prompt, dialect = turn.prompt, turn.endpoint.dialect
     if (prompt.effort or "none") not in dialect.efforts:
-        return Refusal(400, "invalid_reasoning_effort", f"Accepted: {', '.join(dialect.efforts)}.")
+        return ErrorReply(400, "invalid_reasoning_effort", f"Accepted: {', '.join(dialect.efforts)}.")
     reserved = 0 if dialect.clamps_cap else prompt.cap or 0
     if turn.operation == "generate" and model.input_tokens(prompt) + reserved > WINDOW:
-        return Refusal(400, dialect.long_input_code, "The prompt is too long for the context window.")
+        return ErrorReply(400, dialect.long_input_code, "The prompt is too long for the context window.")
     return None

@@ -7,7 +7,7 @@ from wireproof.contract import Contract
 from wireproof.conversation import Prompt
 from wireproof.reference.dialect import Dialect, dialect_of
 from wireproof.reference.generation import Call
-from wireproof.reference.turn import Operation, Refusal, Turn, named_frame
+from wireproof.reference.turn import ErrorReply, Operation, Turn, named_frame
 from wireproof.wire.exchange import Headers, Json
 
 
@@ -38,7 +38,7 @@ class StreamWriter(ABC):
         """The ending, with the reason and the usage that `turn.answer` now holds."""
 
     @abstractmethod
-    def fail(self, error: Refusal) -> list[Json]:
+    def fail(self, error: ErrorReply) -> list[Json]:
         """The ending of a stream that failed."""
 
     def whole(self) -> list[Json]:
@@ -78,11 +78,11 @@ class Endpoint(ABC):
         """Read a request. One of the wrong shape may raise any of `admission.WRONG_SHAPE`."""
 
     @abstractmethod
-    def check(self, turn: Turn) -> Refusal | None:
+    def check(self, turn: Turn) -> ErrorReply | None:
         """The protocol's own reasons to refuse a request that has been read into `turn.prompt`."""
 
-    def malformed(self, message: str) -> Refusal:
-        return Refusal(400, self.dialect.malformed_code, message)
+    def malformed(self, message: str) -> ErrorReply:
+        return ErrorReply(400, self.dialect.malformed_code, message)
 
     @abstractmethod
     def write_body(self, turn: Turn) -> Json:
@@ -99,7 +99,7 @@ class Endpoint(ABC):
         entries = [{"id": name, "object": "model", "created": 0, "owned_by": "wireproof"} for name in names]
         return {"object": "list", "data": entries}
 
-    def write_error(self, refusal: Refusal) -> Json:
+    def write_error(self, refusal: ErrorReply) -> Json:
         return refusal.envelope()
 
     def frame(self, event: Json) -> bytes:

@@ -13,7 +13,7 @@ from wireproof.reference.faults import Fault
 from wireproof.reference.messages import MessagesEndpoint
 from wireproof.reference.meter import Meter, pool_headers
 from wireproof.reference.responses import ResponsesEndpoint
-from wireproof.reference.turn import Operation, Refusal, Stage, Turn, encode, path_of
+from wireproof.reference.turn import ErrorReply, Operation, Stage, Turn, encode, path_of
 from wireproof.serving import Outgoing, Part, play
 from wireproof.wire.exchange import Json, Request
 
@@ -70,7 +70,7 @@ class Reference:
         turn.endpoint, turn.operation = self._route(turn.request)
         turn.refusal = turn.refusal or self._admission.check(turn)
         if not self.meter.admit():
-            turn.refusal = Refusal(429, "rate_limited", "Too many requests in this window.")
+            turn.refusal = ErrorReply(429, "rate_limited", "Too many requests in this window.")
             turn.headers |= self.meter.rate_headers()
         self.state["completions"] += turn.is_completion
         self.apply_faults("admit", turn)

@@ -52,7 +52,7 @@ def named_frame(event: Json) -> bytes:
 
 
 @dataclass
-class Refusal:
+class ErrorReply:
     status: int
     code: str
     message: str
@@ -75,7 +75,7 @@ class Turn:
     operation: Operation
     state: Json  # shared by every turn of one gateway
     fields: Json = field(default_factory=dict)  # the parsed request
-    refusal: Refusal | None = None
+    refusal: ErrorReply | None = None
     prompt: Prompt = field(default_factory=lambda: Prompt(messages=[]))
     thoughts: int | None = None  # tokens of reasoning, if not the usual number for the effort
     answer: Generation = field(default_factory=Generation)

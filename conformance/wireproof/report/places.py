@@ -119,7 +119,8 @@ def _by_percentage(reply: Reply, words: str) -> Place | None:
     wanted = parse_json(percentage[1])[0]
     places = [(Place("head", header=name), parse_json(value)[0]) for name, value in reply.headers.items()]
     places += [(Place("body", pointer=pointer), leaf) for pointer, leaf in _leaves(reply.json)]
-    for frame in reply.stream.frames if reply.stream else ():
+    frames = reply.stream.frames if reply.stream else []
+    for frame in frames:
         places += [(Place("frame", frame.number, pointer), leaf) for pointer, leaf in _leaves(frame.value)]
     return next((place for place, value in places if type(value) is float and value == wanted), None)
 

@@ -6,7 +6,7 @@ from wireproof.conversation import Prompt
 from wireproof.reference import admission, model
 from wireproof.reference.chat import embeddings, reader, writer
 from wireproof.reference.endpoint import Endpoint
-from wireproof.reference.turn import DONE, Operation, Refusal, Turn, frame
+from wireproof.reference.turn import DONE, ErrorReply, Operation, Turn, frame
 from wireproof.wire.exchange import Json
 
 
@@ -26,7 +26,7 @@ class ChatEndpoint(Endpoint):
     def read_prompt(self, fields: Json) -> Prompt:
         return reader.read_prompt(fields)
 
-    def check(self, turn: Turn) -> Refusal | None:
+    def check(self, turn: Turn) -> ErrorReply | None:
         if turn.prompt.cap is not None and turn.prompt.cap < 1:
             return self.malformed("/max_tokens needs 1 or more.")
         return None

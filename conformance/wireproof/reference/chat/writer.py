@@ -8,7 +8,7 @@ from typing import Any
 from wireproof.conversation import Finish
 from wireproof.reference.endpoint import StreamWriter
 from wireproof.reference.generation import Call, Generation
-from wireproof.reference.turn import Refusal, Turn
+from wireproof.reference.turn import ErrorReply, Turn
 from wireproof.wire.exchange import Json
 from wireproof.wire.values import as_dict
 
@@ -107,7 +107,7 @@ class ChunkWriter(StreamWriter):
             chunks.append(self._chunk([]) | {"usage": _usage(turn.answer)} | turn.receipt)
         return chunks
 
-    def fail(self, error: Refusal) -> list[Json]:
+    def fail(self, error: ErrorReply) -> list[Json]:
         return [error.envelope()]
 
     def _chunks(self, delta: Json, finish_reason: str | None = None) -> list[Json]:

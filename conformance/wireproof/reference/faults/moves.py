@@ -6,7 +6,7 @@ from typing import Any
 
 from wireproof.reference.admission import CHAT_MODEL
 from wireproof.reference.faults.registry import Change
-from wireproof.reference.turn import Refusal, Turn
+from wireproof.reference.turn import ErrorReply, Turn
 from wireproof.serving import Part
 from wireproof.wire.exchange import Json
 from wireproof.wire.values import as_dict
@@ -129,7 +129,7 @@ def once(condition: Condition) -> Callable[[Turn], bool]:
 
 
 def refuse(status: int = 400, code: str = "invalid_request", message: str = "Refused.", **extra: Any) -> Change:
-    return lambda turn: setattr(turn, "refusal", Refusal(status, code, message, extra))
+    return lambda turn: setattr(turn, "refusal", ErrorReply(status, code, message, extra))
 
 
 def accept(turn: Turn) -> None:

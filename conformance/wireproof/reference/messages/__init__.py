@@ -8,7 +8,7 @@ from wireproof.reference import model
 from wireproof.reference.endpoint import Endpoint
 from wireproof.reference.generation import unseal
 from wireproof.reference.messages import reader, writer
-from wireproof.reference.turn import Operation, Refusal, Turn
+from wireproof.reference.turn import ErrorReply, Operation, Turn
 from wireproof.wire.exchange import Headers, Json
 
 LEAST_THINKING_BUDGET = 1024
@@ -33,7 +33,7 @@ class MessagesEndpoint(Endpoint):
     def read_prompt(self, fields: Json) -> Prompt:
         return reader.read_prompt(fields)
 
-    def check(self, turn: Turn) -> Refusal | None:
+    def check(self, turn: Turn) -> ErrorReply | None:
         if "anthropic-version" not in (turn.request.headers or {}):
             return self.malformed("The anthropic-version header is required.")
         if not turn.fields["messages"]:
@@ -42,7 +42,7 @@ class MessagesEndpoint(Endpoint):
             return self.malformed("/max_tokens needs an integer that is not negative.")
         return self._check_thinking_budget(turn) or self._check_signatures(turn.prompt)
 
-    def _check_thinking_budget(self, turn: Turn) -> Refusal | None:
+    def _check_thinking_budget(self, turn: Turn) -> ErrorReply | None:
         thinking = turn.fields.get("thinking") or {}
         if thinking.get("type") != "enabled":
             return None
@@ -52,7 +52,7 @@ class MessagesEndpoint(Endpoint):
             return self.malformed("/thinking/budget_tokens needs to be below max_tokens.")
         return None
 
-    def _check_signatures(self, prompt: Prompt) -> Refusal | None:
+    def _check_signatures(self, prompt: Prompt) -> ErrorReply | None:
         """A block without text, such as a redacted one, is taken as it is."""
         for message in prompt.messages:
             for part in message.parts:
@@ -70,5 +70,5 @@ class MessagesEndpoint(Endpoint):
         entries = [{"type": "model", "id": name, "display_name": name, "created_at": _RELEASED} for name in names]
         return {"data": entries, "has_more": False, "first_id": names[0], "last_id": names[-1]}
 
-    def write_error(self, refusal: Refusal) -> Json:
+    def write_error(self, refusal: ErrorReply) -> Json:
         return writer.write_error(refusal) | {"request_id": f"req_{secrets.token_hex(12)}"}

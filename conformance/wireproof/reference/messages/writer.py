@@ -4,7 +4,7 @@ from wireproof.conversation import Finish
 from wireproof.reference.endpoint import StreamWriter
 from wireproof.reference.generation import Call, Generation, seal
 from wireproof.reference.messages.cache import use_cache
-from wireproof.reference.turn import Refusal, Turn
+from wireproof.reference.turn import ErrorReply, Turn
 from wireproof.wire.exchange import Json
 from wireproof.wire.values import as_dict, parse_json
 
@@ -25,7 +25,7 @@ _ERROR_TYPES = {
 }
 
 
-def write_error(refusal: Refusal) -> Json:
+def write_error(refusal: ErrorReply) -> Json:
     kind = _ERROR_TYPES.get(refusal.status, "api_error" if refusal.status >= 500 else "invalid_request_error")
     return {"type": "error", "error": {"type": kind, "message": refusal.message}}
 
@@ -113,7 +113,7 @@ class EventWriter(StreamWriter):
         ending = {"type": "message_delta", "delta": _ending(answer), "usage": _usage(self.turn)} | self.turn.receipt
         return [*self.end_block(), ending, {"type": "message_stop"}]
 
-    def fail(self, error: Refusal) -> list[Json]:
+    def fail(self, error: ErrorReply) -> list[Json]:
         return [write_error(error)]
 
     def _open(self, block: Json) -> list[Json]:

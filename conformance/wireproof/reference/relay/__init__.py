@@ -12,7 +12,7 @@ from wireproof.reference.gateway import Reference
 from wireproof.reference.relay.answers import UpstreamError
 from wireproof.reference.relay.requests import WRITERS
 from wireproof.reference.relay.translator import Translator
-from wireproof.reference.turn import Refusal, Turn, encode
+from wireproof.reference.turn import ErrorReply, Turn, encode
 from wireproof.serving import Outgoing
 from wireproof.wire.exchange import Headers, Json, Request
 
@@ -54,7 +54,9 @@ class Relay:
         self._gateway.read_prompt(turn)
         prompt, is_translated = turn.prompt, leg.protocol != turn.endpoint.name
         if name := _uncarried_field(turn, is_translated=is_translated):
-            turn.refusal = Refusal(400, "unsupported_parameter", f"Unsupported parameter: '{name}'.", {"param": name})
+            turn.refusal = ErrorReply(
+                400, "unsupported_parameter", f"Unsupported parameter: '{name}'.", {"param": name}
+            )
             return
         if prompt.cap is not None:
             prompt.cap = min(prompt.cap, model.MAX_OUTPUT)
@@ -89,11 +91,11 @@ class Relay:
     def _refuse(self, turn: Turn) -> Outgoing:
         """The upstream's own words are left out, since they may hold our credential."""
         if turn.leg.status == 400:
-            turn.refusal = Refusal(400, "invalid_request", "The upstream refused the request.")
+            turn.refusal = ErrorReply(400, "invalid_request", "The upstream refused the request.")
         elif turn.leg.status == 429:
-            turn.refusal = Refusal(429, "rate_limited", "The upstream is busy.")
+            turn.refusal = ErrorReply(429, "rate_limited", "The upstream is busy.")
         else:
-            turn.refusal = Refusal(500, "upstream_error", "The upstream failed.")
+            turn.refusal = ErrorReply(500, "upstream_error", "The upstream failed.")
         self._gateway.apply_faults("failure", turn)
         return self._gateway.respond(turn)
 

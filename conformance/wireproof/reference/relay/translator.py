@@ -6,7 +6,7 @@ from wireproof.reference import citations, model
 from wireproof.reference.gateway import Reference
 from wireproof.reference.relay.answers import READERS, Piece, UpstreamError
 from wireproof.reference.relay.limits import Limits
-from wireproof.reference.turn import Refusal, Turn
+from wireproof.reference.turn import ErrorReply, Turn
 from wireproof.wire.exchange import Json
 
 
@@ -50,7 +50,7 @@ class Translator:
 
     def failure(self, words: str) -> bytes:
         turn = self.turn
-        turn.leg.failure, turn.refusal = words, Refusal(500, "upstream_error", "The upstream failed.")
+        turn.leg.failure, turn.refusal = words, ErrorReply(500, "upstream_error", "The upstream failed.")
         self._gateway.apply_faults("failure", turn)
         if turn.refusal is None:  # a fault hides it
             self._reader.is_finished = self._reader.has_usage = True

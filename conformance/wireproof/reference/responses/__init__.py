@@ -8,7 +8,7 @@ from wireproof.reference.endpoint import Endpoint
 from wireproof.reference.generation import unseal
 from wireproof.reference.responses import reader, writer
 from wireproof.reference.responses.store import Store
-from wireproof.reference.turn import Operation, Refusal, Turn
+from wireproof.reference.turn import ErrorReply, Operation, Turn
 from wireproof.wire.exchange import Json
 from wireproof.wire.values import as_list
 
@@ -36,39 +36,41 @@ class ResponsesEndpoint(Endpoint):
     def read_prompt(self, fields: Json) -> Prompt:
         return reader.read_prompt(fields, self.store.history(fields))
 
-    def check(self, turn: Turn) -> Refusal | None:
+    def check(self, turn: Turn) -> ErrorReply | None:
         if turn.operation != "generate":
             is_stored = _response_id(turn) in self.store.responses
-            return None if is_stored else Refusal(404, "response_not_found", "There is no such response.")
+            return None if is_stored else ErrorReply(404, "response_not_found", "There is no such response.")
         if turn.prompt.cap is not None and turn.prompt.cap < LEAST_CAP:
             message = f"/max_output_tokens needs {LEAST_CAP} or more."
-            return Refusal(400, "integer_below_min_value", message, {"param": "max_output_tokens"})
+            return ErrorReply(400, "integer_below_min_value", message, {"param": "max_output_tokens"})
         if turn.fields.get("background"):
-            return Refusal(400, "unsupported_parameter", "/background is not supported.", {"param": "background"})
+            return ErrorReply(400, "unsupported_parameter", "/background is not supported.", {"param": "background"})
         history = self.store.history(turn.fields)
         return self._check_state(turn.fields) or _check_items(history) or self._check_files(history)
 
-    def _check_state(self, fields: Json) -> Refusal | None:
+    def _check_state(self, fields: Json) -> ErrorReply | None:
         previous = fields.get("previous_response_id")
         if previous and fields.get("conversation"):
-            return Refusal(400, "mutually_exclusive_parameters", "Give previous_response_id or conversation, not both.")
+            return ErrorReply(
+                400, "mutually_exclusive_parameters", "Give previous_response_id or conversation, not both."
+            )
         if previous and previous not in self.store.responses:
             message = "There is no such previous response."
             if self.dialect.keeps_conversations:
-                return Refusal(404, "response_not_found", message)
-            return Refusal(400, "previous_response_not_found", message, {"param": "previous_response_id"})
+                return ErrorReply(404, "response_not_found", message)
+            return ErrorReply(400, "previous_response_not_found", message, {"param": "previous_response_id"})
         if fields.get("conversation") and not self.store.previous(fields):
-            return Refusal(404, "conversation_not_found", "There is no such conversation.")
+            return ErrorReply(404, "conversation_not_found", "There is no such conversation.")
         return None
 
-    def _check_files(self, items: list[Json]) -> Refusal | None:
+    def _check_files(self, items: list[Json]) -> ErrorReply | None:
         """Nothing can be uploaded to this gateway, so no `file_id` is known."""
         parts = [part for item in items for part in as_list(item.get("content"))]
         for part in parts:
             if part["type"] != "input_file":
                 continue
             if part.get("file_id"):
-                return Refusal(404, "file_not_found", "There is no such file.")
+                return ErrorReply(404, "file_not_found", "There is no such file.")
             if self.dialect.keeps_conversations:
                 return self.malformed("A file part needs file_id.")
         return None
@@ -92,10 +94,10 @@ def _response_id(turn: Turn) -> str:
     return turn.path.rpartition("/")[2]
 
 
-def _check_items(items: list[Json]) -> Refusal | None:
+def _check_items(items: list[Json]) -> ErrorReply | None:
     for item in items:
         if item.get("type") == "item_reference":
-            return Refusal(404, "item_not_found", "/input refers to an item that is not stored.")
+            return ErrorReply(404, "item_not_found", "/input refers to an item that is not stored.")
         if item.get("encrypted_content") and unseal(item["encrypted_content"]) is None:
-            return Refusal(400, "invalid_encrypted_content", "/input has encrypted content that cannot be verified.")
+            return ErrorReply(400, "invalid_encrypted_content", "/input has encrypted content that cannot be verified.")
     return None

@@ -8,7 +8,7 @@ from typing import Any
 from wireproof.conversation import Finish
 from wireproof.reference.endpoint import StreamWriter
 from wireproof.reference.generation import Call, Generation, seal
-from wireproof.reference.turn import Refusal, Turn
+from wireproof.reference.turn import ErrorReply, Turn
 from wireproof.wire.exchange import Json
 
 INCOMPLETE_REASONS: dict[Finish, str] = {"cap": "max_output_tokens", "filtered": "content_filter"}
@@ -89,7 +89,7 @@ class EventWriter(StreamWriter):
         self.turn.endpoint.keep(self.turn, response)
         return [*events, self._event(status, response=response)]
 
-    def fail(self, error: Refusal) -> list[Json]:
+    def fail(self, error: ErrorReply) -> list[Json]:
         details = {"code": "server_error", "message": error.message}
         announced = self._event("error", param=None, **details, **error.envelope()) | {"type": "error"}
         return [announced, self._event("failed", response=self._response("failed") | {"error": details})]

@@ -14,7 +14,7 @@ from wireproof.redaction.credentials import key_of
 from wireproof.reference import admission, model
 from wireproof.reference.faults.moves import accept
 from wireproof.reference.gateway import Reference
-from wireproof.reference.turn import Refusal, Turn, encode
+from wireproof.reference.turn import ErrorReply, Turn, encode
 from wireproof.reference.upstream import scripts
 from wireproof.reference.upstream.compression import choose_encoding, compressed
 from wireproof.reference.upstream.delivery import Performance, perform
@@ -46,7 +46,7 @@ def _let_through(turn: Turn) -> None:
         accept(turn)
 
 
-def _empty_text(turn: Turn) -> Refusal | None:
+def _empty_text(turn: Turn) -> ErrorReply | None:
     """Anthropic refuses it, though its document allows it."""
     parts = [part for message in turn.prompt.messages for part in message.parts]
     if turn.endpoint.name == "messages" and Text("") in parts:
@@ -141,11 +141,11 @@ class Upstream:
         return tuple(side.result() for side in sides if side.done())
 
 
-def _is_for_another_rule(refusal: Refusal) -> bool:
+def _is_for_another_rule(refusal: ErrorReply) -> bool:
     """A made-up signature only warns, so it is let through for its own rule to find."""
     return "signature" in refusal.message or refusal.code == "invalid_encrypted_content"
 
 
-def _refuse(turn: Turn, refusal: Refusal) -> Performance:
+def _refuse(turn: Turn, refusal: ErrorReply) -> Performance:
     refusal.message = REFUSAL_PREFIX + refusal.message
     return Performance(refusal.status, "application/json", [encode(turn.endpoint.write_error(refusal))])

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from wireproof.reference.turn import DONE, Refusal, Turn, encode
+from wireproof.reference.turn import DONE, ErrorReply, Turn, encode
 from wireproof.reference.upstream import forms, scripts
 from wireproof.serving import AbortError, Part
 from wireproof.wire.exchange import Headers, Json
@@ -25,7 +25,7 @@ class Performance:
 
 def perform(turn: Turn, script: str, credential: str) -> Performance:
     """As careless providers do, each error quotes the credential that was sent."""
-    error = Refusal(500, "scripted_failure", f"The request with the key {credential} failed.")
+    error = ErrorReply(500, "scripted_failure", f"The request with the key {credential} failed.")
     if script in scripts.FAILURES and script.startswith("status-"):
         error.status = int(script.removeprefix("status-"))
         return _refusal(turn, error)
@@ -40,14 +40,14 @@ def perform(turn: Turn, script: str, credential: str) -> Performance:
     return Performance(200, f"{turn.media}; charset=utf-8" if script == "awkward" else turn.media, parts)
 
 
-def _refusal(turn: Turn, error: Refusal) -> Performance:
+def _refusal(turn: Turn, error: ErrorReply) -> Performance:
     if error.status == 502:  # from a proxy in front of the provider
         return Performance(error.status, "text/html", [_HTML])
     headers = {"retry-after": RETRY_AFTER} if error.status == 429 else {}
     return Performance(error.status, "application/json", [encode(turn.endpoint.write_error(error))], headers)
 
 
-def _plain(turn: Turn, script: str, error: Refusal) -> list[Part]:
+def _plain(turn: Turn, script: str, error: ErrorReply) -> list[Part]:
     if script == "failed":
         writer = turn.endpoint.stream_writer(turn)
         last = writer.fail(error)[-1]
@@ -58,7 +58,7 @@ def _plain(turn: Turn, script: str, error: Refusal) -> list[Part]:
     return _split(b"\n \n" + body) if script == "awkward" else [body]
 
 
-def _stream(turn: Turn, script: str, error: Refusal) -> list[Part]:
+def _stream(turn: Turn, script: str, error: ErrorReply) -> list[Part]:
     if script in scripts.FAILURES:
         return _failing_stream(turn, script, error)
     events = forms.write_events(turn, script)
@@ -91,7 +91,7 @@ def _stream(turn: Turn, script: str, error: Refusal) -> list[Part]:
     return [*frames]
 
 
-def _failing_stream(turn: Turn, script: str, error: Refusal) -> list[Part]:
+def _failing_stream(turn: Turn, script: str, error: ErrorReply) -> list[Part]:
     writer = turn.endpoint.stream_writer(turn)
     events = writer.start()
     if script == "cut-cleanly-in-call":

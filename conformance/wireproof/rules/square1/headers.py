@@ -35,8 +35,10 @@ def is_unbalanced(used: float | None, remaining: float | None) -> bool:
 
 @rule("quota.headers-present", when=lambda seen: seen.contract.profile.meters(seen.reply.model))
 def headers_present(seen: Metered) -> Findings:
+    if not seen.documented:
+        return
     sent = seen.reply.headers
-    for name in seen.documented.header_names if seen.documented else ():
+    for name in seen.documented.header_names:
         if name not in sent and name.startswith(_OWN_HEADERS):
             yield Finding(f"header {name}", "this header", "it is missing")
 

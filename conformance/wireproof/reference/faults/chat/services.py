@@ -9,7 +9,7 @@ from wireproof.conversation import ToolCall
 from wireproof.reference import admission
 from wireproof.reference.faults.moves import nth, only
 from wireproof.reference.faults.registry import Change, Declarer
-from wireproof.reference.turn import Refusal, Turn
+from wireproof.reference.turn import ErrorReply, Turn
 from wireproof.wire.exchange import Json
 from wireproof.wire.values import as_dict, as_list
 
@@ -36,7 +36,7 @@ def _on_completions(*changes: Change) -> Change:
 
 
 def _refuse(turn: Turn, code: str, message: str, param: str | None = None) -> None:
-    turn.refusal = Refusal(400, code, message, {"param": param})
+    turn.refusal = ErrorReply(400, code, message, {"param": param})
 
 
 def _unsupported(*names: str) -> Change:
@@ -242,7 +242,7 @@ def _deploys_only_the_chat_model(turn: Turn) -> None:
     is_for_a_model = turn.operation in ("generate", "embeddings") and isinstance(turn.fields.get("model"), str)
     is_let_in = not turn.refusal or turn.refusal.code == "model_not_found"
     if is_for_a_model and is_let_in and turn.fields["model"] != admission.CHAT_MODEL:
-        turn.refusal = Refusal(404, "DeploymentNotFound", "This resource has no such deployment.")
+        turn.refusal = ErrorReply(404, "DeploymentNotFound", "This resource has no such deployment.")
 
 
 legal("service-azure", "admit", _deploys_only_the_chat_model, also={"arrive": _route_by_deployment})
@@ -271,7 +271,7 @@ legal("service-groq", "admit", _classify, also={"models": _list_classifier_first
 
 def _limited(headers: dict[str, str]) -> Change:
     def change(turn: Turn) -> None:
-        turn.refusal = Refusal(429, "rate_limit_exceeded", "Too many tokens in this window.")
+        turn.refusal = ErrorReply(429, "rate_limit_exceeded", "Too many tokens in this window.")
         turn.headers |= headers
 
     return change

@@ -3,14 +3,14 @@
 import asyncio
 
 from wireproof.reference.faults.registry import Change, Declarer
-from wireproof.reference.turn import Refusal, Turn
+from wireproof.reference.turn import ErrorReply, Turn
 
 BUSY_FOR = 0.02  # seconds
 CASES = "chat.* concurrency.streams"
 _declare = Declarer("chat", profile="openai")
 
 
-def _while_busy(refusal: Refusal) -> Change:
+def _while_busy(refusal: ErrorReply) -> Change:
     def change(turn: Turn) -> None:
         if turn.is_completion and turn.state.get("busy"):
             turn.refusal = refusal
@@ -31,14 +31,14 @@ _declare.fault(
     "crashes-under-load",
     "concurrency.holds-under-load",
     "admit",
-    _while_busy(Refusal(500, "server_error", "The worker is in use.")),
+    _while_busy(ErrorReply(500, "server_error", "The worker is in use.")),
     cases=CASES,
     also={"wire": _work},
 )
 _declare.legal(
     "turns-away-under-load",
     "admit",
-    _while_busy(Refusal(503, "overloaded", "The worker is in use.")),
+    _while_busy(ErrorReply(503, "overloaded", "The worker is in use.")),
     cases=CASES,
     also={"wire": _work},
 )

@@ -17,15 +17,17 @@ from wireproof.reference.faults.moves import (
     sent,
     streamed,
 )
-from wireproof.reference.turn import DONE, Refusal, Turn, frame
+from wireproof.reference.turn import DONE, ErrorReply, Turn, frame
 from wireproof.serving import AbortError
 
 DELTA = "choices/*/delta"
 
 
 def _cumulative(turn: Turn) -> None:
+    if "stop" in turn.fields or not sent("story")(turn):
+        return
     text = ""
-    for delta in deltas(turn, "content") if sent("story")(turn) and "stop" not in turn.fields else ():
+    for delta in deltas(turn, "content"):
         text = delta["content"] = text + delta["content"]
 
 
@@ -44,8 +46,9 @@ def _finish_early(turn: Turn) -> None:
 
 
 def _lose_last_word(turn: Turn) -> None:
-    for delta in deltas(turn, "content")[3:][-1:] if "stop" not in turn.fields else ():
-        delta["content"] = ""
+    texts = deltas(turn, "content")
+    if len(texts) > 3 and "stop" not in turn.fields:
+        texts[-1]["content"] = ""
 
 
 def _buffer(turn: Turn) -> None:
@@ -53,7 +56,7 @@ def _buffer(turn: Turn) -> None:
 
 
 _FILLER = {"id": "", "object": "", "created": 0, "model": "", "choices": [], "prompt_filter_results": []}
-ERROR_EVENT = frame(Refusal(500, "upstream_error", "The upstream failed.").envelope())
+ERROR_EVENT = frame(ErrorReply(500, "upstream_error", "The upstream failed.").envelope())
 
 fault(
     "stream-as-json",

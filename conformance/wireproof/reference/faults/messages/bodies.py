@@ -55,8 +55,8 @@ def _resend_fragments(turn: Turn) -> None:
 
 
 def _lose_first_fragment(turn: Turn) -> None:
-    for delta in deltas(turn, "input_json_delta")[:1]:
-        delta["partial_json"] = ""
+    if fragments := deltas(turn, "input_json_delta"):
+        fragments[0]["partial_json"] = ""
 
 
 def _ends_as(finish: str) -> Change:

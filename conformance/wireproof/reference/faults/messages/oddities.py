@@ -31,7 +31,7 @@ from wireproof.reference.faults.moves import (
 )
 from wireproof.reference.faults.registry import Change
 from wireproof.reference.messages import writer
-from wireproof.reference.turn import Refusal, Stage, Turn, named_frame
+from wireproof.reference.turn import ErrorReply, Stage, Turn, named_frame
 from wireproof.wire.exchange import Json
 
 PING = {"type": "ping"}
@@ -40,7 +40,7 @@ TOOLS = "tools.*"
 THINKING = "thinking.*"
 COUNTS = "count.* prompt.* chat.unicode"
 _SEARCH = {"type": "server_tool_use", "id": "srvtoolu_1", "name": "web_search", "input": {}}
-_OVERLOADED = named_frame(writer.write_error(Refusal(529, "overloaded", "Overloaded.")))
+_OVERLOADED = named_frame(writer.write_error(ErrorReply(529, "overloaded", "Overloaded.")))
 
 
 def _declare(name: str, stage: Stage, change: Change, cases: str = TEXT) -> None:

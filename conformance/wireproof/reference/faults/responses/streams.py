@@ -23,9 +23,9 @@ from wireproof.reference.faults.responses.moves import (
     renumbered,
     repeat,
 )
-from wireproof.reference.turn import DONE, Refusal, Turn, frame
+from wireproof.reference.turn import DONE, ErrorReply, Turn, frame
 
-_FAILURE = Refusal(500, "server_error", "The upstream failed.")
+_FAILURE = ErrorReply(500, "server_error", "The upstream failed.")
 _OTHER_ID = "chatcmpl-7"
 
 
