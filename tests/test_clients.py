@@ -17,6 +17,8 @@ from wireproof.clients.oddities import Oddity
 from wireproof.config import Settings
 from wireproof.contract import load_contracts
 from wireproof.contract.profile import BUILT_IN
+from wireproof.engine import live
+from wireproof.engine.output import Output
 from wireproof.engine.verdict import contracts_under_test
 from wireproof.engine.verify import verify
 from wireproof.protocols import PROTOCOLS
@@ -139,6 +141,19 @@ async def test_legal_behaviour_can_break_a_client_and_leave_the_verdict_alone(od
     assert row(report, client, protocol).outcome == "breaks"
     assert words in " ".join(row(report, client, protocol).reasons)
     assert report.gate.exit_code == 1
+
+
+async def test_the_form_that_a_script_chose_for_its_answer_harms_no_client(spare_port):
+    port = spare_port()  # the run talks to the upstream itself, as through a proxy that changes nothing
+    settings = {"models": ("scripted",), "protocols": ("responses",), "cases": ("relay.answers",)}
+    output = Output(
+        "run",
+        Settings(profile="openai", base_url=f"http://127.0.0.1:{port}", upstream_port=port, out="out", **settings),
+    )
+    await live.run(output, "")
+    report = output.close()
+    assert any(each["intent"]["kind"] == "scripted" for each in evidence())
+    assert Oddity.SEVERAL_MESSAGES not in " ".join(row(report, "openai-agents", "responses").reasons)
 
 
 async def test_a_byte_order_mark_is_a_risk_for_a_client_that_loses_the_first_event():

@@ -82,8 +82,9 @@ def test_llama_server(spare_port, table):
         reports = five_runs(port)
     version = installed_version("llama/conda-meta/llama.cpp-*")
     table.add(f"llama-server b{version}", "with a key", reports[0])
+    by_chance = {"chunks.role-present"}  # the role is left out if the model's first token is only part of a character
     for report in reports:
-        assert broken(report, "fail") == {"errors.envelope", "errors.no-5xx-on-bad-input", "tools.choice"}
+        assert broken(report, "fail") - by_chance == {"errors.envelope", "errors.no-5xx-on-bad-input", "tools.choice"}
         assert broken(report, "warn") >= {"refuses.unknown-model", "chunks.steady", "auth.catalog-needs-key"}
     assert broken(reports[0], "fail", "responses") >= {"errors.no-5xx-on-bad-input", "accepts.valid-requests"}
     assert broken(reports[0], "fail", "messages") >= {"errors.envelope", "tools.choice"}

@@ -37,6 +37,8 @@ def observe(reply: Reply) -> tuple[str, ...]:
     taken = _taken(reply.protocol.name, _traits(reply), intent is not None)
     if not reply.whole:
         return taken
+    if intent and intent.kind == "scripted":  # the script chose the answer's form, and the gateway may keep it
+        return _kind_of_answer(reply) + taken
     return _kind_of_answer(reply) + taken + oddities(reply)
 
 
