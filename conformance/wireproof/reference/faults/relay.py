@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from wireproof.conversation import Image, Message, Part, Reasoning, Text, ToolResult
-from wireproof.reference.faults.moves import only, refuse
+from wireproof.reference.faults.moves import only, refuse, sent
 from wireproof.reference.faults.registry import FAULTS, Change, Fault
 from wireproof.reference.turn import Stage, Turn
 
@@ -181,7 +181,7 @@ fault(
     "relay-no-clamp",
     "relay.cap-clamped",
     "forward",
-    lambda turn: turn.leg.body.update(max_tokens=turn.fields["max_tokens"]),
+    only(sent('"max_tokens"'), lambda turn: turn.leg.body.update(max_tokens=turn.fields["max_tokens"])),
     "chat chat",
     "relay.clamp",
     "square1",
@@ -196,7 +196,7 @@ fault(
     "relay-ends-at-cap",
     "relay.answer-intact",
     "answer",
-    _finish_as("cap", "finished"),
+    only(lambda turn: not turn.answer.calls, _finish_as("cap", "finished")),
     "messages responses",
     "relay.small-cap",
 )

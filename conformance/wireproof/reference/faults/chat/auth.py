@@ -41,11 +41,17 @@ fault(
     only(lambda turn: turn.status == 401, put("error/code", "unauthorized")),
     cases="auth.embeddings",
 )
+
+
+def _is_denied_embeddings(turn: Turn) -> bool:
+    return turn.path == "/embeddings" and turn.refusal is not None and turn.refusal.status == 401
+
+
 fault(
     "open-embeddings",
     "auth.key-required",
     "admit",
-    only(lambda turn: turn.path == "/embeddings", lambda turn: setattr(turn, "refusal", None)),
+    only(_is_denied_embeddings, lambda turn: setattr(turn, "refusal", None)),
     cases="auth.embeddings",
 )
 fault(

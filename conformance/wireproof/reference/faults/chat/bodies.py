@@ -67,7 +67,7 @@ fault(
     "half-a-control-token",
     "content.no-markup",
     "plain",
-    only(sent('"stop"'), put(f"{MESSAGE}/content", "<|im_")),
+    only(sent('"stop"'), only(lambda turn: bool(turn.answer.output_tokens), put(f"{MESSAGE}/content", "<|im_"))),
     cases="limits.stop",
 )
 fault(

@@ -35,7 +35,9 @@ fault(
 )
 _refuses("refuses-temperature-two", "accepts.valid-requests", '"temperature":2', "openai", cases="generated.valid")
 _refuses("refuses-system-parts", "accepts.valid-requests", '"system","content":[', cases="generated.valid")
-_refuses("refuses-second-turn", "accepts.tools", 'OK"},{"role":"assistant","content":null', cases="tools.round-trip")
+_refuses(
+    "refuses-second-turn", "accepts.tools", 'word: OK"},{"role":"assistant","content":null', cases="tools.round-trip"
+)
 _refuses("refuses-data-uri", "accepts.images", "Name the colour", cases="images.inline")
 _refuses("refuses-input-list", "accepts.embeddings", '"input":[', cases="embeddings.inputs")
 _refuses("refuses-huge-cap", "accepts.huge-cap", '"max_tokens":1000000000', cases="limits.huge-cap")

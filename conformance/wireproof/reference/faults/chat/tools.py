@@ -72,7 +72,11 @@ fault(
     cases="chat.modes",
 )
 fault(
-    "arguments-as-object", "tools.schema", "plain", put(f"{CALL}/function/arguments", json.loads), cases="tools.named"
+    "arguments-as-object",
+    "tools.schema",
+    "plain",
+    only(lambda turn: turn.answer.finish != "cap", put(f"{CALL}/function/arguments", json.loads)),
+    cases="tools.named",
 )
 fault("no-function-wrapper", "tools.schema", "plain", put(f"{CALL}/function", GONE), cases="tools.named")
 fault("no-tool-index", "tools.schema", "chunks", put(f"{PART}/index", GONE), cases="tools.named")

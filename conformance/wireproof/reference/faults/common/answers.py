@@ -41,6 +41,10 @@ def _mix_streams(turn: Turn) -> None:
         turn.answer.text[-1] = turn.state.setdefault("first word", turn.answer.text[-1])
 
 
+def _overestimate_input(turn: Turn) -> None:
+    turn.answer.input_tokens *= 2
+
+
 def _garble(turn: Turn) -> None:
     turn.answer.text = [token.replace("🌊", "\ufffd") for token in turn.answer.text]
 
@@ -97,7 +101,7 @@ ANSWERS = [
         only(is_story, set_answer(finish="finished")),
         "limits.cap",
     ),
-    Entry("estimated-usage", "twins.prompt-tokens", "answer", streamed(set_answer(input_tokens=999)), "limits.cap"),
+    Entry("estimated-usage", "twins.prompt-tokens", "answer", streamed(_overestimate_input), "limits.cap"),
     Entry("garbled", "twins.no-garbling", "answer", streamed(_garble), "chat.unicode"),
     Entry("loses-text", "twins.no-text-lost", "answer", streamed(only(is_story, _lose_a_word)), "limits.cap"),
     Entry("mixed-streams", "concurrency.no-mixing", "answer", _mix_streams, "concurrency.streams"),

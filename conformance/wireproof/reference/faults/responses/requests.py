@@ -115,7 +115,10 @@ fault(
     "responses-needs-nested-tools",
     "accepts.flat-tools",
     "admit",
-    only(sent('"tools"'), refuse(message="Missing required parameter: 'tools[0].function'.")),
+    only(
+        lambda turn: bool(not turn.refusal and turn.prompt.tools),
+        refuse(message="Missing required parameter: 'tools[0].function'."),
+    ),
     cases=TEXT,
 )
 fault(

@@ -3,10 +3,14 @@
 from wireproof.reference.faults.moves import GONE, accept, only, put, refuse, refused, sent, streamed
 from wireproof.reference.faults.responses import TEXT, fault
 from wireproof.reference.faults.responses.moves import CREATED, in_responses
-from wireproof.reference.turn import DONE
+from wireproof.reference.turn import DONE, Turn
 
 CONVERSATIONS, PARTS = "responses.conversations", "responses.parts"
-_is_continuation = sent('"previous_response_id"')
+
+
+def _is_continuation(turn: Turn) -> bool:
+    return not turn.refusal and bool(turn.fields.get("previous_response_id"))
+
 
 fault(
     "responses-no-conversation",
