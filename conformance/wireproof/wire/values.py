@@ -41,6 +41,10 @@ def as_text(value: Any) -> str:
     return value if type(value) is str else ""
 
 
+def as_bool(value: Any) -> bool | None:
+    return value if type(value) is bool else None
+
+
 def as_int(value: Any) -> int | None:
     if type(value) is int:
         return value

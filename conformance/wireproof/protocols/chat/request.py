@@ -19,17 +19,16 @@ from wireproof.conversation import (
     ToolResult,
 )
 from wireproof.wire.exchange import Json
-from wireproof.wire.values import as_dict, as_int, as_list, as_number, as_text, without_nulls
+from wireproof.wire.values import as_bool, as_dict, as_int, as_list, as_number, as_text, without_nulls
 
 _ROLES = get_args(Role)
 _PLAIN_FIELDS = {"model", "messages", "stream", "max_tokens"}
 
 
 def read_options(body: Json) -> Options:
-    stream = body.get("stream") or False
     options = Options(
         model=as_text(body.get("model")),
-        stream=stream if type(stream) is bool else None,
+        stream=as_bool(body.get("stream") or False),
         cap=as_int(body.get("max_tokens")),
         choices=1,
         native=body,
@@ -59,18 +58,16 @@ def _read_sampling(body: Json, options: Options) -> None:
 def _read_tools(body: Json, options: Options) -> None:
     options.tools = [_read_tool(as_dict(tool)) for tool in as_list(body.get("tools"))]
     options.tool_choice = _read_tool_choice(body.get("tool_choice"))
-    if type(parallel := body.get("parallel_tool_calls")) is bool:
-        options.parallel_calls = parallel
+    options.parallel_calls = as_bool(body.get("parallel_tool_calls"))
 
 
 def _read_tool(tool: Json) -> Tool:
     function = as_dict(tool.get("function") or tool.get("custom"))
-    strict = function.get("strict")
     return Tool(
         as_text(function.get("name")),
         function.get("parameters"),
         as_text(function.get("description")),
-        strict if type(strict) is bool else None,
+        as_bool(function.get("strict")),
     )
 
 

@@ -21,7 +21,7 @@ from wireproof.conversation import (
 )
 from wireproof.protocols.messages.response import input_text
 from wireproof.wire.exchange import Json
-from wireproof.wire.values import as_dict, as_int, as_list, as_number, as_text, parse_json, without_nulls
+from wireproof.wire.values import as_bool, as_dict, as_int, as_list, as_number, as_text, parse_json, without_nulls
 
 _PLAIN_FIELDS = {"model", "messages", "stream", "max_tokens", "system"}
 _INSTRUCTION_ROLES = ("system", "developer")
@@ -31,10 +31,9 @@ _DATA_URI = re.compile(r"data:([^;,]*);base64,(.*)", re.DOTALL)
 
 
 def read_options(body: Json) -> Options:
-    stream = body.get("stream") or False
     options = Options(
         model=as_text(body.get("model")),
-        stream=stream if type(stream) is bool else None,
+        stream=as_bool(body.get("stream") or False),
         cap=as_int(body.get("max_tokens")),
         choices=1,
         native=body,
@@ -72,12 +71,11 @@ def _is_hosted(tool: Json) -> bool:
 
 
 def _read_tool(tool: Json) -> Tool:
-    strict = tool.get("strict")
     return Tool(
         as_text(tool.get("name")),
         tool.get("input_schema"),
         as_text(tool.get("description")),
-        strict if type(strict) is bool else None,
+        as_bool(tool.get("strict")),
     )
 
 

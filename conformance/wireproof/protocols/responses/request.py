@@ -20,17 +20,16 @@ from wireproof.conversation import (
     ToolResult,
 )
 from wireproof.wire.exchange import Json
-from wireproof.wire.values import as_dict, as_int, as_list, as_number, as_text, without_nulls
+from wireproof.wire.values import as_bool, as_dict, as_int, as_list, as_number, as_text, without_nulls
 
 _ROLES: tuple[Role, ...] = ("system", "developer", "user", "assistant")
 _CLIENT_TOOLS = ("function", "custom")
 
 
 def read_options(body: Json) -> Options:
-    stream = body.get("stream") or False
     options = Options(
         model=as_text(body.get("model")),
-        stream=stream if type(stream) is bool else None,
+        stream=as_bool(body.get("stream") or False),
         cap=as_int(body.get("max_output_tokens")),
         choices=1,
         temperature=as_number(body.get("temperature")),
@@ -45,8 +44,7 @@ def read_options(body: Json) -> Options:
         _read_tools(as_list(tools), options)
     if choice := body.get("tool_choice"):
         options.tool_choice = _read_tool_choice(choice)
-    if type(parallel := body.get("parallel_tool_calls")) is bool:
-        options.parallel_calls = parallel
+    options.parallel_calls = as_bool(body.get("parallel_tool_calls"))
     return options
 
 
@@ -70,12 +68,11 @@ def _read_tools(entries: list[Any], options: Options) -> None:
 
 
 def _read_tool(tool: Json) -> Tool:
-    strict = tool.get("strict")
     return Tool(
         as_text(tool.get("name")),
         tool.get("parameters"),
         as_text(tool.get("description")),
-        strict if type(strict) is bool else None,
+        as_bool(tool.get("strict")),
     )
 
 
