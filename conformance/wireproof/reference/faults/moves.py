@@ -142,3 +142,23 @@ def accept(turn: Turn) -> None:
 def ignore(*fields: str) -> Change:
     """Remove fields from the request."""
     return lambda turn: [turn.fields.pop(field, None) for field in fields]
+
+
+def share_first_id(turn: Turn) -> None:
+    for call in turn.answer.calls:
+        call.id = turn.answer.calls[0].id
+
+
+def restart_call_ids(turn: Turn) -> None:
+    for position, call in enumerate(turn.answer.calls):
+        call.id = f"call_{position}"
+
+
+def hold_until_end(turn: Turn) -> None:
+    turn.wire = [0.01 * len(turn.wire), b"".join(part for part in turn.wire if isinstance(part, bytes))]
+
+
+def position(turn: Turn, event_type: str) -> int:
+    """Of the first event of this type, or else of the last event."""
+    types = [event["type"] for event in turn.chunks]
+    return types.index(event_type) if event_type in types else len(types) - 1

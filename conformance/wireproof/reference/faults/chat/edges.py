@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from wireproof.conversation import Tool
 from wireproof.reference.faults.chat import deltas, fault, legal
-from wireproof.reference.faults.moves import ignore, only, put, sent, streamed
+from wireproof.reference.faults.moves import ignore, only, put, restart_call_ids, sent, streamed
 from wireproof.reference.turn import Turn
 from wireproof.wire.values import as_dict
 
@@ -34,11 +34,6 @@ def _quote_numbers(turn: Turn) -> None:
             arguments = json.loads(call.arguments)
             quoted = {name: str(value) for name, value in arguments.items() if type(value) is int}
             call.arguments = json.dumps(arguments | quoted)
-
-
-def _number_calls_in_each_answer(turn: Turn) -> None:
-    for position, call in enumerate(turn.answer.calls):
-        call.id = f"call_{position}"
 
 
 def _answer_from_cache(turn: Turn) -> None:
@@ -101,7 +96,7 @@ fault(
 )
 fault("drops-line-breaks", "twins.no-text-lost", "chunks", _drop_white_space, cases="chat.white-space")
 fault("quoted-numbers", "tools.arguments-fit", "answer", _quote_numbers, cases="tools.typed")
-fault("reused-tool-ids", "tools.ids-fresh", "answer", _number_calls_in_each_answer, "openai", cases="tools.named")
+fault("reused-tool-ids", "tools.ids-fresh", "answer", restart_call_ids, "openai", cases="tools.named")
 fault(
     "signature-in-tool-id",
     "tools.id-form",

@@ -8,6 +8,7 @@ from wireproof.reference.faults.moves import (
     break_off,
     first,
     header,
+    hold_until_end,
     ignore,
     once,
     only,
@@ -49,10 +50,6 @@ def _lose_last_word(turn: Turn) -> None:
     texts = deltas(turn, "content")
     if len(texts) > 3 and "stop" not in turn.fields:
         texts[-1]["content"] = ""
-
-
-def _buffer(turn: Turn) -> None:
-    turn.wire = [0.01 * len(turn.wire), b"".join(part for part in turn.wire if isinstance(part, bytes))]
 
 
 _FILLER = {"id": "", "object": "", "created": 0, "model": "", "choices": [], "prompt_filter_results": []}
@@ -105,7 +102,7 @@ fault(
     streamed(only(sent("[DONE]"), lambda turn: turn.wire.append(60.0))),
     cases="chat.unicode",
 )
-fault("buffered", "stream.not-buffered", "wire", streamed(_buffer), cases="stream.pace")
+fault("buffered", "stream.not-buffered", "wire", streamed(hold_until_end), cases="stream.pace")
 fault(
     "silent",
     "stream.pings",

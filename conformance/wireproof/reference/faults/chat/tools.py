@@ -10,6 +10,7 @@ from wireproof.reference.faults.moves import (
     only,
     put,
     sent,
+    share_first_id,
 )
 from wireproof.reference.faults.registry import Change
 from wireproof.reference.turn import Turn
@@ -24,11 +25,6 @@ def _parts(turn: Turn) -> list[Json]:
 
 def _calls(**fields: str) -> Change:
     return lambda turn: [vars(call).update(fields) for call in turn.answer.calls]
-
-
-def _share_first_id(turn: Turn) -> None:
-    for call in turn.answer.calls:
-        call.id = turn.answer.calls[0].id
 
 
 def _resend(turn: Turn) -> None:
@@ -99,7 +95,7 @@ fault(
     "openai",
     cases="tools.named",
 )
-fault("same-tool-id", "tools.ids-distinct", "answer", _share_first_id, cases="tools.parallel")
+fault("same-tool-id", "tools.ids-distinct", "answer", share_first_id, cases="tools.parallel")
 fault(
     "tool-index-from-one", "tools.indexes", "chunks", put(f"{PART}/index", lambda index: index + 1), cases="tools.named"
 )

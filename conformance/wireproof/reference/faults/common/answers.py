@@ -12,7 +12,9 @@ from wireproof.reference.faults.common.moves import (
 from wireproof.reference.faults.moves import (
     only,
     refuse,
+    restart_call_ids,
     sent,
+    share_first_id,
     streamed,
 )
 from wireproof.reference.faults.registry import Change
@@ -57,16 +59,6 @@ def _lose_a_word(turn: Turn) -> None:
 def _number_calls(turn: Turn) -> None:
     for position, call in enumerate(turn.answer.calls):
         call.id = str(100 * turn.state["completions"] + position)
-
-
-def _share_first_id(turn: Turn) -> None:
-    for call in turn.answer.calls:
-        call.id = turn.answer.calls[0].id
-
-
-def _restart_ids(turn: Turn) -> None:
-    for position, call in enumerate(turn.answer.calls):
-        call.id = f"call_{position}"
 
 
 def _ignore_choice(mode: str, *, by_name: bool = False) -> Change:
@@ -115,8 +107,8 @@ ANSWERS = [
 ]
 TOOLS = [
     Entry("number-as-call-id", "tools.id-form", "answer", _number_calls, "tools.named"),
-    Entry("same-call-id", "tools.ids-distinct", "answer", _share_first_id, "tools.parallel"),
-    Entry("call-ids-restart", "tools.ids-fresh", "answer", _restart_ids, "tools.named"),
+    Entry("same-call-id", "tools.ids-distinct", "answer", share_first_id, "tools.parallel"),
+    Entry("call-ids-restart", "tools.ids-fresh", "answer", restart_call_ids, "tools.named"),
     Entry("empty-arguments", "tools.arguments-json", "answer", set_calls(arguments=""), "tools.named"),
     Entry("wrong-arguments", "tools.arguments-fit", "answer", set_calls(arguments='{"town": 7}'), "tools.parallel"),
     Entry(

@@ -4,6 +4,7 @@ from wireproof.reference.faults.common.moves import Entry, add_header, is_story,
 from wireproof.reference.faults.moves import (
     first,
     header,
+    hold_until_end,
     nth,
     only,
     plain,
@@ -17,10 +18,6 @@ from wireproof.serving import AbortError
 
 PAST_SIZE_LIMIT = 5 << 20  # bytes
 ODD_LENGTH = 61  # bytes, so that pieces end within lines and characters
-
-
-def _buffer(turn: Turn) -> None:
-    turn.wire = [0.01 * len(turn.wire), b"".join(part for part in turn.wire if isinstance(part, bytes))]
 
 
 def _unclose(turn: Turn) -> None:
@@ -67,7 +64,7 @@ TRANSFER = [
         streamed(lambda turn: turn.wire.extend([0.02, AbortError])),
         "limits.cap",
     ),
-    Entry("buffered", "stream.not-buffered", "wire", streamed(_buffer), "stream.pace"),
+    Entry("buffered", "stream.not-buffered", "wire", streamed(hold_until_end), "stream.pace"),
 ]
 LEGAL = [
     Entry("crlf", "", "wire", streamed(rewrite(b"\n", b"\r\n")), "chat.unicode"),

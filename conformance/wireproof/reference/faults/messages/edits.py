@@ -2,19 +2,13 @@
 
 from typing import Any
 
-from wireproof.reference.faults.moves import events, only, set_field
+from wireproof.reference.faults.moves import events, only, position, set_field
 from wireproof.reference.faults.registry import Change
 from wireproof.reference.turn import Turn
 from wireproof.wire.exchange import Json
 
 START, DELTA, STOP = "message_start", "message_delta", "message_stop"
 BLOCK_START, BLOCK_DELTA, BLOCK_STOP = "content_block_start", "content_block_delta", "content_block_stop"
-
-
-def position(turn: Turn, event_type: str) -> int:
-    """Of the first event of this type, or else of the last event."""
-    types = [event["type"] for event in turn.chunks]
-    return types.index(event_type) if event_type in types else len(types) - 1
 
 
 def insert_before(turn: Turn, event_type: str, *added: Json) -> None:

@@ -12,7 +12,6 @@ from wireproof.reference.faults.messages.edits import (
     STOP,
     deltas,
     insert_before,
-    position,
     shift_indexes,
 )
 from wireproof.reference.faults.moves import (
@@ -22,6 +21,7 @@ from wireproof.reference.faults.moves import (
     events,
     once,
     only,
+    position,
     put,
     rewrite,
     sent,

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
 
-from wireproof.reference.faults.moves import set_field
+from wireproof.reference.faults.moves import position, set_field
 from wireproof.reference.faults.registry import Change
 from wireproof.reference.turn import Turn
 from wireproof.wire.exchange import Json
@@ -63,12 +63,6 @@ def in_text_parts(path: str, value: Any) -> Change:
 
 def has_status(status: str) -> Callable[[Turn], bool]:
     return lambda turn: turn.is_completion and responses(turn)[-1]["status"] == status
-
-
-def position(turn: Turn, event_type: str) -> int:
-    """Where the first event of this type is, or else the terminal event."""
-    types = [event["type"] for event in turn.chunks]
-    return types.index(event_type) if event_type in types else len(types) - 1
 
 
 def renumbered(*changes: Change) -> Change:

@@ -3,7 +3,18 @@
 from copy import deepcopy
 
 from wireproof.reference.faults.common import set_answer, set_status
-from wireproof.reference.faults.moves import GONE, drop_events, events, only, put, refuse, refused, sent, streamed
+from wireproof.reference.faults.moves import (
+    GONE,
+    drop_events,
+    events,
+    only,
+    position,
+    put,
+    refuse,
+    refused,
+    sent,
+    streamed,
+)
 from wireproof.reference.faults.responses import CALLS, CAPPED, REASONING, TEXT, legal
 from wireproof.reference.faults.responses.moves import (
     ARGUMENTS_DELTA,
@@ -19,7 +30,6 @@ from wireproof.reference.faults.responses.moves import (
     in_text_parts,
     insert,
     items,
-    position,
     renumbered,
     responses,
     text_parts,

@@ -2,7 +2,18 @@
 
 from copy import deepcopy
 
-from wireproof.reference.faults.moves import GONE, drop_events, events, once, only, put, rewrite, sent, streamed
+from wireproof.reference.faults.moves import (
+    GONE,
+    drop_events,
+    events,
+    once,
+    only,
+    position,
+    put,
+    rewrite,
+    sent,
+    streamed,
+)
 from wireproof.reference.faults.registry import Change
 from wireproof.reference.faults.responses import CALLS, CAPPED, REASONING, TEXT, fault
 from wireproof.reference.faults.responses.moves import (
@@ -19,7 +30,6 @@ from wireproof.reference.faults.responses.moves import (
     TEXT_DONE,
     in_final,
     insert,
-    position,
     renumbered,
     repeat,
 )
