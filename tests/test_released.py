@@ -14,7 +14,7 @@ from wireproof.engine.replay import replay
 from wireproof.engine.verify import verify
 from wireproof.report.compare import diff
 from wireproof.report.matrix import as_markdown, matrix
-from wireproof.report.result import read_report
+from wireproof.report.stored import read_report
 from wireproof.waivers import read_waivers
 
 

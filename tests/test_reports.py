@@ -27,7 +27,7 @@ from wireproof.errors import InputError
 from wireproof.report import folder, terminal, text
 from wireproof.report.notes import verdicts_of_parts
 from wireproof.report.result import Translation
-from wireproof.report.result import read_report as load_report
+from wireproof.report.stored import read_report as load_report
 from wireproof.serving import Outgoing, play, serve
 
 HOSTILE = "<script>alert(1)</script>\x1b[31m\x00\u202e`` [x](http://a.example) | $(touch pwned) ' \""

@@ -55,7 +55,7 @@ def verify(folder: Path, certificate: bool, profile: str) -> None:
 def diff(old: Path, new: Path, page: Path | None) -> None:
     """List new and gone findings and lost coverage between two runs. Exits 1 on a regression."""
     from wireproof.report import compare
-    from wireproof.report.result import read_report
+    from wireproof.report.stored import read_report
 
     changes = compare.diff(read_report(old), read_report(new))
     click.echo(compare.as_text(changes))
@@ -72,7 +72,7 @@ def diff(old: Path, new: Path, page: Path | None) -> None:
 def matrix(folders: tuple[Path, ...], page: Path | None) -> None:
     """Show several runs as one Markdown table of rules by target and model."""
     from wireproof.report.matrix import as_markdown, matrix
-    from wireproof.report.result import read_report
+    from wireproof.report.stored import read_report
 
     table = matrix([read_report(folder) for folder in folders])
     click.echo(as_markdown(table))
@@ -92,7 +92,7 @@ def matrix(folders: tuple[Path, ...], page: Path | None) -> None:
 def waive(folder: Path, reason: str, expires: datetime | None, file: Path) -> None:
     """Write waivers for the findings that fail a run's gate."""
     from wireproof.engine.gate import write_waivers
-    from wireproof.report.result import read_report
+    from wireproof.report.stored import read_report
 
     if not reason.strip():
         raise InputError("a waiver needs a reason")

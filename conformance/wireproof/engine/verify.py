@@ -25,7 +25,8 @@ from wireproof.engine.weakening import weakened_rules
 from wireproof.errors import InputError
 from wireproof.recordings import evidence, sources
 from wireproof.report import folder
-from wireproof.report.result import FIRST_LAYOUT, FULL_RUN, Report, Run, read_report
+from wireproof.report.result import FIRST_LAYOUT, FULL_RUN, Report, Run
+from wireproof.report.stored import read_report
 from wireproof.scenarios.registry import SCENARIOS
 from wireproof.wire.exchange import Exchange
 

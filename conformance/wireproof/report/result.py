@@ -1,13 +1,10 @@
 """The one result type, from which every report is written. report.json is this, as it is."""
 
-from pathlib import Path
 from typing import Literal
 
 import msgspec
 from msgspec import Struct
 
-from wireproof import documents
-from wireproof.errors import InputError
 from wireproof.protocols import DEFAULT
 from wireproof.waivers import Waiver
 
@@ -359,23 +356,3 @@ class Report(Struct, kw_only=True):
         }
         found = [(len(self.with_status(status)), word) for word, status in counts.items()]
         return ", ".join(f"{count} {word}" for count, word in found if count or word in ("passed", "failed"))
-
-
-def read_report(folder: Path) -> Report:
-    path = folder if folder.is_file() else folder / "report.json"
-    try:
-        report = msgspec.json.decode(documents.read_text(path), type=Report)
-    except msgspec.DecodeError as error:
-        raise InputError(f"{path}: not a wireproof report: {error}") from None
-    if report.run.layout == FIRST_LAYOUT:
-        _fill_in_first_layout(report)
-    return report
-
-
-def _fill_in_first_layout(report: Report) -> None:
-    """Such a report says on which model and case a rule failed, but not what identifies each finding."""
-    report.protocols = [ProtocolResult(DEFAULT.name, report.verdict, report.exchanges)]
-    for rule in report.rules:
-        rule.sightings = [Sighting(request=RequestKind(model, case), place="", kind="") for model, case in rule.where]
-    for shown in report.exhibits:
-        shown.rows = [Row(part="frame", number=number, kinds=[], gist=data) for number, data in shown.frames.items()]
